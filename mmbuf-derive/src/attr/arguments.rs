@@ -1,0 +1,126 @@
+//! The grammar that all attributes share: `word` and `word = value`, between commas.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Attribute, ExprPath, Ident, Lit, LitStr, Meta, Token};
+
+use crate::mistakes::Mistakes;
+
+pub(super) struct Argument {
+    pub(super) word: Ident,
+    pub(super) value: Option<TokenStream>,
+}
+
+/// The attribute's arguments, less any that are malformed or repeated.
+pub(super) fn read(attribute: &Attribute, mistakes: &mut Mistakes) -> Vec<Argument> {
+    let tokens: TokenStream = match &attribute.meta {
+        Meta::Path(_) => return Vec::new(),
+        Meta::List(list) => list.tokens.clone(),
+        Meta::NameValue(pair) => {
+            let name: TokenStream = pair.path.to_token_stream();
+            mistakes.add(pair, format!("arguments go in parentheses: write `#[{name}(..)]`"));
+            return Vec::new();
+        }
+    };
+    let mut arguments: Vec<Argument> = Vec::new();
+    let parser = |input: ParseStream<'_>| {
+        while !input.is_empty() {
+            match argument(input, mistakes)? {
+                Some(Argument { word, .. }) if arguments.iter().any(|earlier| earlier.word == word) => {
+                    mistakes.add(&word, format!("`{word}` is given twice: remove one"));
+                }
+                argument => arguments.extend(argument),
+            }
+            input.parse::<Option<Token![,]>>()?;
+        }
+        Ok(())
+    };
+    if let Err(error) = parser.parse2(tokens) {
+        mistakes.add(attribute, error);
+    }
+    arguments
+}
+
+fn argument(input: ParseStream<'_>, mistakes: &mut Mistakes) -> syn::Result<Option<Argument>> {
+    if !input.peek(Ident::peek_any) {
+        let first: TokenTree = input.parse()?;
+        if first.to_string() != "," {
+            up_to_comma(input)?;
+        }
+        mistakes.add(&first, format!("expected a plain word with no quotes, but found `{first}`"));
+        return Ok(None);
+    }
+    let word: Ident = input.call(Ident::parse_any)?;
+    let value: Option<TokenStream> = match input.parse::<Option<Token![=]>>()? {
+        Some(_) => Some(value(input)?),
+        None => None,
+    };
+    if at_end(input) {
+        return Ok(Some(Argument { word, value }));
+    }
+    mistakes.add(up_to_comma(input)?, format!("expected a comma after `{word}`"));
+    Ok(None)
+}
+
+/// A path or a literal. Anything else may hold commas of its own, so it takes the whole rest.
+fn value(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    if holds_only::<ExprPath>(input) {
+        Ok(input.parse::<ExprPath>()?.into_token_stream())
+    } else if holds_only::<Lit>(input) || at_end(input) {
+        up_to_comma(input)
+    } else {
+        input.parse()
+    }
+}
+
+fn holds_only<T: Parse>(input: ParseStream<'_>) -> bool {
+    let ahead = input.fork();
+    ahead.parse::<T>().is_ok() && at_end(&ahead)
+}
+
+fn at_end(input: ParseStream<'_>) -> bool {
+    input.is_empty() || input.peek(Token![,])
+}
+
+fn up_to_comma(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let mut tokens: TokenStream = TokenStream::new();
+    while !at_end(input) {
+        tokens.extend([input.parse::<TokenTree>()?]);
+    }
+    Ok(tokens)
+}
+
+impl Argument {
+    /// The word of an argument that takes no value.
+    pub(super) fn flag(self, mistakes: &mut Mistakes) -> Ident {
+        if self.value.is_some() {
+            mistakes.add(&self.word, format!("`{0}` takes no value: write just `{0}`", self.word));
+        }
+        self.word
+    }
+
+    /// The value, which must be `what`. One in quotes is a mistake, but is still understood.
+    pub(super) fn value<T: Parse>(self, what: &str, example: &str, mistakes: &mut Mistakes) -> Option<T> {
+        let word: &Ident = &self.word;
+        let value: TokenStream = self.value.unwrap_or_default();
+        if let Ok(parsed) = syn::parse2(value.clone()) {
+            return Some(parsed);
+        }
+        if let Ok(quoted) = syn::parse2::<LitStr>(value.clone())
+            && let Ok(parsed) = quoted.parse()
+        {
+            mistakes.add(&quoted, format!("remove the quotes: write `{word} = {}`", quoted.value()));
+            return Some(parsed);
+        }
+        let at: TokenStream = if value.is_empty() { word.to_token_stream() } else { value };
+        mistakes.add(at, format!("`{word}` takes {what}, as in `{word} = {example}`"));
+        None
+    }
+
+    /// The value of `with`.
+    pub(super) fn function(self, mistakes: &mut Mistakes) -> Option<ExprPath> {
+        self.value("the path of a function", "Team::index", mistakes)
+    }
+}

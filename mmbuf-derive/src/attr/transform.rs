@@ -1,0 +1,48 @@
+//! `#[transform3d(..)]` and `#[transform2d(..)]`
+
+use syn::{Attribute, Ident};
+
+use super::arguments;
+use crate::mistakes::Mistakes;
+use crate::model::{Part, Source, TransformField, Turn};
+
+const PARTS_3D: [(&str, Part); 6] = [
+    ("position", Part::Position),
+    ("rotation", Part::Turn(Turn::Quaternion)),
+    ("euler", Part::Turn(Turn::Euler)),
+    ("yaw", Part::Turn(Turn::Yaw)),
+    ("direction", Part::Turn(Turn::Direction)),
+    ("scale", Part::Scale),
+];
+
+const PARTS_2D: [(&str, Part); 4] = [
+    ("position", Part::Position),
+    ("rotation", Part::Turn(Turn::Angle)),
+    ("direction", Part::Turn(Turn::Direction)),
+    ("scale", Part::Scale),
+];
+
+pub(super) fn read<'a>(attribute: &Attribute, source: Source<'a>, mistakes: &mut Mistakes) -> Option<TransformField<'a>> {
+    let name: &Ident = source.attribute;
+    let (dimensions, parts): (usize, &[(&str, Part)]) =
+        if name == "transform3d" { (3, &PARTS_3D) } else { (2, &PARTS_2D) };
+    let mut field: TransformField<'a> = TransformField { source, dimensions, part: Part::Whole, word: name.clone() };
+    let earlier_mistakes: usize = mistakes.count();
+    for argument in arguments::read(attribute, mistakes) {
+        let word: &Ident = &argument.word;
+        match parts.iter().find(|(part, _)| word == part) {
+            Some(&(_, part)) if field.part == Part::Whole => (field.part, field.word) = (part, argument.flag(mistakes)),
+            Some(_) => mistakes.add(
+                word,
+                format!("an attribute names one part: write `#[{name}({})]` and `#[{name}({word})]` apart", field.word),
+            ),
+            None if word == "with" => field.source.with = argument.function(mistakes),
+            None if word == "flip_y" => mistakes.add(word, "`flip_y` is an option of the struct: write `#[mmbuf(flip_y)]` there"),
+            None => {
+                let valid: String = parts.iter().map(|(part, _)| format!("`{part}`, ")).collect();
+                mistakes.add(word, format!("unknown part `{word}`: `#[{name}]` takes {valid}or no part for a whole transform"));
+            }
+        }
+    }
+    (mistakes.count() == earlier_mistakes).then_some(field)
+}

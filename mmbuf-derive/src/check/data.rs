@@ -1,0 +1,57 @@
+//! The fields of a color, or of the custom data, share one format and no lane.
+
+use std::mem;
+use std::ops::Range;
+
+use super::most_common;
+use crate::mistakes::Mistakes;
+use crate::model::{DataField, Format};
+
+pub(super) fn check(fields: &mut Vec<DataField<'_>>, godot4: bool, mistakes: &mut Mistakes) {
+    for field in fields.extract_if(.., |field| godot4 && field.format == Format::U8) {
+        mistakes.add(field.format_word, "Godot 4 has no `u8` format: write `f32`, which takes a field of bytes too");
+    }
+
+    let Some(usual) = most_common(fields, |field| field.format) else { return };
+    let (format, usual_name): (Format, String) = (usual.format, usual.source.name());
+    for field in fields.extract_if(.., |field| field.format != format) {
+        let (attribute, format) = (field.source.attribute, format.name());
+        mistakes.add(
+            field.format_word,
+            format!("all `{attribute}` fields share one format, and field `{usual_name}` has `{format}`: write `{format}` here too"),
+        );
+    }
+
+    let mut candidates: Vec<DataField<'_>> = mem::take(fields);
+    // Beside fields that name their lanes, it is the one that names none that is at fault.
+    candidates.sort_by_key(|field| field.lanes.len() == 4);
+    for field in candidates {
+        match fields.iter().find(|kept| !shared_lanes(kept, &field).is_empty()) {
+            Some(kept) => mistakes.add(&field.lanes_word, explain_overlap(kept, &field, fields)),
+            None => fields.push(field),
+        }
+    }
+}
+
+fn shared_lanes(a: &DataField<'_>, b: &DataField<'_>) -> Range<usize> {
+    a.lanes.start.max(b.lanes.start)..a.lanes.end.min(b.lanes.end)
+}
+
+fn explain_overlap(kept: &DataField<'_>, field: &DataField<'_>, filled: &[DataField<'_>]) -> String {
+    let free: String = free_lanes(filled);
+    let fix: String = if free.is_empty() {
+        "an instance has just four lanes, so remove a field or give one fewer".to_owned()
+    } else {
+        format!("name lanes that are free (`{free}`)")
+    };
+    let (other, shared) = (kept.source.name(), field.spell(shared_lanes(kept, field)));
+    format!("field `{other}` already fills `{shared}`: {fix}")
+}
+
+/// The letters of the lanes that none of the fields fills. There must be a field.
+pub(super) fn free_lanes(fields: &[DataField<'_>]) -> String {
+    (0..4)
+        .filter(|lane| !fields.iter().any(|field| field.lanes.contains(lane)))
+        .map(|lane| fields[0].spell(lane..lane + 1))
+        .collect()
+}

@@ -1,0 +1,55 @@
+//! A struct has one transform: whole, or in parts with at most one way of turning.
+
+use std::mem;
+
+use super::most_common;
+use crate::mistakes::Mistakes;
+use crate::model::{Instance, Part, TransformField};
+
+pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
+    let Some(usual) = most_common(&instance.transforms, |field| field.dimensions) else {
+        if !instance.transform_unknown {
+            let name = &instance.input.ident;
+            mistakes.add(
+                name,
+                format!("`{name}` has no transform: mark a field `#[transform3d]` or `#[transform2d]`, or mark its parts, as in `#[transform3d(position)]`"),
+            );
+        }
+        return;
+    };
+    let (dimensions, usual_name): (usize, String) = (usual.dimensions, usual.source.name());
+    for field in instance.transforms.extract_if(.., |field| field.dimensions != dimensions) {
+        mistakes.add(
+            field.source.attribute,
+            format!("a transform is either 2D or 3D, and field `{usual_name}` is {dimensions}D: write `transform{dimensions}d` here too"),
+        );
+    }
+
+    let mut fields: Vec<TransformField<'_>> = mem::take(&mut instance.transforms);
+    // Among several parts it is the whole transform that is at fault, wherever it stands.
+    if fields.iter().filter(|field| field.part != Part::Whole).count() > 1 {
+        fields.sort_by_key(|field| field.part == Part::Whole);
+    }
+    for field in fields {
+        match instance.transforms.iter().find_map(|kept| conflict(kept, &field)) {
+            Some(message) => mistakes.add(&field.word, message),
+            None => instance.transforms.push(field),
+        }
+    }
+
+    if let Some(flip_y) = instance.options.flip_y.take_if(|_| dimensions == 3) {
+        mistakes.add(flip_y, "`flip_y` is for 2D, where a `QuadMesh` is drawn upside down: remove it from this 3D struct");
+    }
+}
+
+fn conflict(kept: &TransformField<'_>, field: &TransformField<'_>) -> Option<String> {
+    let (other, other_word, word) = (kept.source.name(), &kept.word, &field.word);
+    Some(match (kept.part, field.part) {
+        (Part::Whole, Part::Whole) => format!("an instance has one transform, and field `{other}` is already it: remove one, or combine them in one field"),
+        (Part::Whole, _) => format!("field `{other}` is already the whole transform, so it cannot have a `{word}` too: remove this, or give the transform in parts"),
+        (_, Part::Whole) => format!("this is a whole transform, but field `{other}` gives its `{other_word}`: name the part that this field holds, or remove the parts"),
+        (first, second) if first == second => format!("field `{other}` already gives the `{word}`: remove one"),
+        (Part::Turn(_), Part::Turn(_)) => format!("a transform turns in one way, and field `{other}` already gives its `{other_word}`: keep that or `{word}`"),
+        _ => return None,
+    })
+}

@@ -1,0 +1,67 @@
+//! The errors of a struct with mistakes, and enough code that using the struct adds no more.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::{DeriveInput, Error};
+
+use super::Expansion;
+use super::values::this;
+use crate::mistakes::Mistakes;
+
+impl Expansion<'_> {
+    pub(super) fn fallback(&self, mistakes: Mistakes) -> TokenStream {
+        let (runtime, visibility) = (&self.runtime, &self.instance.input.vis);
+        let mut errors = mistakes.into_errors().into_iter().map(Error::into_compile_error);
+        // An error in the place of a type gives a type that the compiler accepts any use of in
+        // silence. The record is that type, and the constants come from it.
+        let broken: Option<TokenStream> = errors.next();
+        let record: Ident = self.companion_name();
+        let (field_checks, pod): (TokenStream, Option<TokenStream>) = match self.instance.options.pod {
+            Some(_) => (self.pod_field_checks(), Some(self.unchecked_pod())),
+            None => (self.field_checks(), None),
+        };
+        let instance_impl: TokenStream = self.implement(quote! {
+            type Packed = #record;
+            const LAYOUT: #runtime::Layout = <#record>::LAYOUT;
+
+            fn pack(&self) -> #record {
+                #field_checks
+                loop {}
+            }
+        });
+        quote! {
+            #visibility type #record = #broken;
+            #(#errors)*
+            #instance_impl
+            #pod
+        }
+    }
+
+    /// Converts the fields that are left, so that their type errors are reported in the same run.
+    fn field_checks(&self) -> TokenStream {
+        let transforms = self.instance.transforms.iter().map(|field| self.transform_part(field));
+        let (this, color, custom) = (this(), self.color(), self.custom());
+        quote! {
+            let #this = self;
+            let _ = (#(#transforms,)* #color, #custom);
+        }
+    }
+
+    fn pod_field_checks(&self) -> TokenStream {
+        let sizes: Option<TokenStream> = self.instance.input.generics.params.is_empty().then(|| self.pod_field_bytes());
+        quote!(let _ = (#sizes);)
+    }
+
+    /// Lets casts of the struct through. It is never in a program, as it comes with an error.
+    fn unchecked_pod(&self) -> TokenStream {
+        let private: &TokenStream = &self.private;
+        let DeriveInput { ident, generics, .. } = self.instance.input;
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        let bounds = bounds.into_iter().flat_map(|bounds| &bounds.predicates);
+        let header: TokenStream = quote!(for #ident #arguments where #(#bounds,)* for<'__mmbuf> Self: ::core::marker::Copy + 'static);
+        quote! {
+            unsafe impl #parameters #private::Zeroable #header {}
+            unsafe impl #parameters #private::Pod #header {}
+        }
+    }
+}

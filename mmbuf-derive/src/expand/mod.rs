@@ -1,0 +1,113 @@
+//! Writes the code. It only wires fields to the runtime's traits, and never looks at a type's name.
+
+mod companion;
+mod fallback;
+mod pod;
+mod values;
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+
+use crate::mistakes::Mistakes;
+use crate::model::{DataField, Format, Instance};
+
+pub(crate) fn instance(instance: &Instance<'_>, mistakes: Mistakes) -> TokenStream {
+    let runtime: TokenStream = instance.options.runtime.as_ref().map_or(quote!(::mmbuf), ToTokens::to_token_stream);
+    let expansion: Expansion<'_> = Expansion { instance, private: quote!(#runtime::__private), runtime };
+    if mistakes.count() > 0 {
+        expansion.fallback(mistakes)
+    } else if instance.options.pod.is_some() {
+        expansion.pod()
+    } else {
+        expansion.with_companion()
+    }
+}
+
+struct Expansion<'a> {
+    instance: &'a Instance<'a>,
+    /// The path of `mmbuf`.
+    runtime: TokenStream,
+    /// The path of its module for generated code.
+    private: TokenStream,
+}
+
+impl Expansion<'_> {
+    /// Implements the trait for the user's struct.
+    fn implement(&self, items: TokenStream) -> TokenStream {
+        let (runtime, name) = (&self.runtime, &self.instance.input.ident);
+        let (parameters, arguments, bounds) = self.instance.input.generics.split_for_impl();
+        quote! {
+            #[automatically_derived]
+            impl #parameters #runtime::MultiMeshInstance for #name #arguments #bounds { #items }
+        }
+    }
+
+    fn companion_name(&self) -> Ident {
+        let name: &Ident = &self.instance.input.ident;
+        // Resolved like the struct's own name, but marked as generated so that lints leave it be.
+        let default = || format_ident!("{}Packed", name, span = Span::call_site().located_at(name.span()));
+        self.instance.options.packed.clone().unwrap_or_else(default)
+    }
+
+    fn dimensions(&self) -> usize {
+        self.instance.transforms.first().map_or(3, |field| field.dimensions)
+    }
+
+    fn rows_type(&self) -> TokenStream {
+        let (runtime, rows) = (&self.runtime, format_ident!("Rows{}d", self.dimensions()));
+        quote!(#runtime::#rows)
+    }
+
+    /// `LAYOUT` and `__NAME`, which a struct shares with its companion.
+    fn constants(&self) -> TokenStream {
+        let (runtime, private) = (&self.runtime, &self.private);
+        let transform: Ident = format_ident!("Transform{}d", self.dimensions());
+        let [color, custom]: [TokenStream; 2] =
+            [&self.instance.colors, &self.instance.customs].map(|fields| match fields.first().map(|field| field.format) {
+                Some(Format::U8) => quote!(#private::Some(#runtime::Format::U8)),
+                Some(Format::F32) => quote!(#private::Some(#runtime::Format::F32)),
+                None => quote!(#private::None),
+            });
+        let name: String = self.instance.input.ident.unraw().to_string();
+        quote! {
+            const LAYOUT: #runtime::Layout = #runtime::Layout {
+                transform: #runtime::TransformFormat::#transform,
+                color: #color,
+                custom: #custom,
+            };
+            const __NAME: &'static ::core::primitive::str = #name;
+        }
+    }
+
+    /// `__custom_fields`, where `kind` gives an expression for a field's `LaneKind`.
+    fn custom_fields(&self, kind: impl Fn(&DataField<'_>) -> TokenStream) -> Option<TokenStream> {
+        let (private, fields) = (&self.private, &self.instance.customs);
+        let lanes = (0..4).map(|lane| match fields.iter().find(|field| field.lanes.start == lane) {
+            Some(field) => {
+                let (name, width, kind) = (field.source.name(), field.lanes.len(), kind(field));
+                quote!(#private::Some(#private::CustomField { name: #name, width: #width, kind: #kind }))
+            }
+            None => quote!(#private::None),
+        });
+        (!fields.is_empty()).then(|| quote!(fn __custom_fields() -> #private::CustomFields { [#(#lanes),*] }))
+    }
+
+    /// The `Pod` impl of a `#[repr(C)]` record, whose fields the caller knows to be `Pod` and to
+    /// take `field_bytes` in all. The assertion then rules out padding.
+    fn implement_pod(&self, record: &Ident, field_bytes: TokenStream) -> TokenStream {
+        let private: &TokenStream = &self.private;
+        quote! {
+            const _: () = #private::assert_no_padding::<#record>(#field_bytes);
+            #[automatically_derived]
+            unsafe impl #private::Zeroable for #record {}
+            #[automatically_derived]
+            unsafe impl #private::Pod for #record {}
+        }
+    }
+}
+
+fn lane_type(format: Format) -> TokenStream {
+    let name: Ident = Ident::new(format.name(), Span::call_site());
+    quote!(::core::primitive::#name)
+}

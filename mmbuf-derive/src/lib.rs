@@ -1,0 +1,45 @@
+//! The derive of [mmbuf](../mmbuf/index.html). Depend on that crate rather than on this one.
+//!
+//! It works in stages: `attr` reads attributes into the `model`, `check` validates that, and
+//! `expand` writes code and cannot fail. No stage stops at a mistake: it records the mistake and
+//! drops what is at fault, so that later stages neither repeat it nor miss the next.
+
+mod attr;
+mod check;
+mod expand;
+mod mistakes;
+mod model;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+use mistakes::Mistakes;
+use model::Instance;
+
+/// Makes a struct a MultiMesh instance, and generates its record: `BoidPacked` for `Boid`.
+///
+/// | Field attribute | Arguments |
+/// |---|---|
+/// | `#[transform3d(..)]` | none for a whole transform, or one of `position`, `rotation`, `euler`, `yaw`, `direction` and `scale` |
+/// | `#[transform2d(..)]` | none for a whole transform, or one of `position`, `rotation`, `direction` and `scale` |
+/// | `#[color(..)]` | the format `f32` (default) or `u8`; the lanes `rgb` or `a`; `srgb_to_linear` |
+/// | `#[custom(..)]` | the format `f32` (default) or `u8`; a run of the lanes `xyzw`; `cast` |
+///
+/// Each also takes `with = path`, a function that converts a reference to the field first. A
+/// struct needs a transform, and fields with no attribute are not packed.
+///
+/// | Struct option in `#[mmbuf(..)]` | Meaning |
+/// |---|---|
+/// | `pod` | The `#[repr(C)]` struct is its own record, so a `Vec` of it is the buffer |
+/// | `godot = 4` | Refuse the `u8` formats, which only Godot 3 has |
+/// | `flip_y` | Negate the local Y axis, since a `QuadMesh` is upside down in 2D |
+/// | `packed = Name` | Name the record |
+/// | `crate = path` | Where `mmbuf` is, when renamed or re-exported |
+#[proc_macro_derive(MultiMeshInstance, attributes(mmbuf, transform3d, transform2d, color, custom))]
+pub fn derive_multi_mesh_instance(input: TokenStream) -> TokenStream {
+    let input: DeriveInput = parse_macro_input!(input);
+    let mut mistakes: Mistakes = Mistakes::default();
+    let mut instance: Instance<'_> = attr::read(&input, &mut mistakes);
+    check::all(&mut instance, &mut mistakes);
+    expand::instance(&instance, mistakes).into()
+}

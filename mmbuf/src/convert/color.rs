@@ -1,0 +1,53 @@
+//! Colors, as floats or as bytes.
+
+/// A field for `N` lanes of `#[color]`: 4 for all of it, 3 for `rgb`, and 1 for `a`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not fill {N} of a color's lanes",
+    label = "this `#[color]` cannot pack it",
+    note = "a whole color is 3 or 4 floats or bytes, such as `[u8; 4]`, `[f32; 3]`, `Vec4` or `Color`",
+    note = "`rgb` takes exactly 3 of them, and `a` takes one `f32`, `f64` or `u8`",
+    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+)]
+pub trait ToColor<const N: usize> {
+    /// The lanes as floats, where 1 is full.
+    fn to_color(&self) -> [f32; N];
+
+    /// The lanes for the `u8` format. Override it if you already hold bytes.
+    #[inline(always)]
+    fn to_color_bytes(&self) -> [u8; N] {
+        let floats: [f32; N] = self.to_color();
+        map_lanes!(floats, |lane| to_byte(lane))
+    }
+}
+
+forward_references!(ToColor<N>);
+
+/// Times 255, clamped and truncated, with NaN as 0. Godot 3 multiplies in `f64`, and an `f32`
+/// product would round some values up into the next byte.
+#[inline(always)]
+pub(crate) fn to_byte(lane: f32) -> u8 {
+    (lane as f64 * 255.) as u8
+}
+
+macro_rules! channels {
+    ($($channel:ty: $full:literal, |$lane:ident| $float:expr $(, $bytes:item)?;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<const N: usize> ToColor<N> for [$channel; N] {
+            #[inline(always)]
+            fn to_color(&self) -> [f32; N] {
+                map_lanes!(self, |$lane| $float)
+            }
+
+            $(#[inline(always)] $bytes)?
+        }
+
+        forward!([] ToColor<1> for $channel as [$channel; 1], |alpha| &[*alpha]);
+        forward!([] ToColor<4> for [$channel; 3] as [$channel; 4], |rgb| &[rgb[0], rgb[1], rgb[2], $full]);
+    )*};
+}
+
+channels! {
+    f32: 1., |lane| lane;
+    f64: 1., |lane| lane as f32;
+    u8: 255, |lane| lane as f32 / 255., fn to_color_bytes(&self) -> [u8; N] { *self };
+}

@@ -1,0 +1,106 @@
+//! Makes one type convert as another does, so that only numbers and arrays hold any logic.
+
+/// `forward!([generics] Trait<N> for Type as Target, |value| target)`, where `target` is a
+/// reference to the `Target`.
+macro_rules! forward {
+    ($generics:tt ToTransform3d $($rest:tt)*) => {
+        forward!(@impl $generics ToTransform3d, {to_rows3d: $crate::Rows3d} {} $($rest)*);
+    };
+    ($generics:tt ToTransform2d $($rest:tt)*) => {
+        forward!(@impl $generics ToTransform2d, {to_rows2d: $crate::Rows2d} {} $($rest)*);
+    };
+    ($generics:tt ToQuaternion $($rest:tt)*) => {
+        forward!(@impl $generics ToQuaternion, {to_quaternion: [f32; 4]} {} $($rest)*);
+    };
+    ($generics:tt ToAngle $($rest:tt)*) => {
+        forward!(@impl $generics ToAngle, {to_angle: f32} {} $($rest)*);
+    };
+    ($generics:tt ToVector<$n:tt> $($rest:tt)*) => {
+        forward!(@impl $generics ToVector<$n>,
+            {to_vector: [f32; $n], to_direction: [f32; $n], to_angles: [f32; $n]} {} $($rest)*);
+    };
+    ($generics:tt ToScale<$n:tt> $($rest:tt)*) => {
+        forward!(@impl $generics ToScale<$n>, {to_scale: [f32; $n]} {} $($rest)*);
+    };
+    ($generics:tt ToColor<$n:tt> $($rest:tt)*) => {
+        forward!(@impl $generics ToColor<$n>,
+            {to_color: [f32; $n], to_color_bytes: [u8; $n]} {} $($rest)*);
+    };
+    ($generics:tt ToCustom<$n:tt> for $type:ty as $target:ty, $($rest:tt)*) => {
+        forward!(@impl $generics ToCustom<$n>, {to_custom: [Self::Lane; $n]}
+            {type Lane = <$target as ToCustom<$n>>::Lane;} for $type as $target, $($rest)*);
+    };
+    ($generics:tt CastToCustom<$n:tt> $($rest:tt)*) => {
+        forward!(@impl $generics CastToCustom<$n>, {cast_to_custom: [f32; $n]} {} $($rest)*);
+    };
+    (
+        @impl [$($generics:tt)*] $trait:path, {$($method:ident: $output:ty),*} {$($items:tt)*}
+        for $type:ty as $target:ty, |$value:ident| $converted:expr
+    ) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> $trait for $type {
+            $($items)*
+            $(
+                #[inline(always)]
+                fn $method(&self) -> $output {
+                    let $value: &Self = self;
+                    <$target as $trait>::$method($converted)
+                }
+            )*
+        }
+    };
+}
+
+/// Makes references convert as what they refer to.
+macro_rules! forward_references {
+    ($trait:ident $(<$n:ident>)?) => {
+        forward!([T: $trait$(<$n>)? + ?Sized $(, const $n: usize)?] $trait$(<$n>)? for &T as T, |value| *value);
+        forward!([T: $trait$(<$n>)? + ?Sized $(, const $n: usize)?] $trait$(<$n>)? for &mut T as T, |value| &**value);
+    };
+}
+
+/// `like_array!(Type as [f32; 3], |value| array => Traits..)` makes a library's type convert as
+/// its array does.
+#[allow(unused_macros, reason = "only math libraries use it, and each is optional")]
+macro_rules! like_array {
+    ($type:ty as $array:ty, |$value:ident| $converted:expr => $($trait:ident $(<$n:tt>)?),*) => {
+        $(forward!([] $trait$(<$n>)? for $type as $array, |$value| &$converted);)*
+    };
+}
+
+/// Makes a library's transform type a field, and converts it to and from the buffer's rows.
+#[allow(unused_macros, reason = "only math libraries use it, and each is optional")]
+macro_rules! like_rows {
+    ($trait:ident: $type:ty as $rows:ty, |$value:ident| $to:expr, |$packed:ident| $from:expr) => {
+        forward!([] $trait for $type as $rows, |$value| &$to);
+
+        impl From<$type> for $rows {
+            #[inline]
+            fn from($value: $type) -> Self {
+                $to
+            }
+        }
+
+        impl From<$rows> for $type {
+            #[inline]
+            fn from($packed: $rows) -> Self {
+                $from
+            }
+        }
+    };
+}
+
+/// `array::map` for an array of length `N`, without the nested calls that make it slow in an
+/// unoptimised build.
+macro_rules! map_lanes {
+    ($array:expr, |$value:ident| $mapped:expr) => {{
+        let mut lanes = [0 as _; N];
+        let mut index: usize = 0;
+        while index < N {
+            let $value = $array[index];
+            lanes[index] = $mapped;
+            index += 1;
+        }
+        lanes
+    }};
+}

@@ -1,0 +1,82 @@
+//! glam's types, for each version that is turned on.
+
+macro_rules! version {
+    ($feature:literal, $glam:ident) => {
+        #[cfg(feature = $feature)]
+        mod $glam {
+            use ::$glam::*;
+
+            use crate::convert::*;
+            use crate::layout::{Rows2d, Rows3d};
+
+            vectors!(f32: Vec2, Vec3, Vec4 => ToCustom, ToColor);
+            vectors!(f64: DVec2, DVec3, DVec4 => ToCustom, ToColor);
+            vectors!(u8: U8Vec2, U8Vec3, U8Vec4 => ToCustom, ToColor);
+            vectors!(i8: I8Vec2, I8Vec3, I8Vec4 => ToCustom);
+            vectors!(i16: I16Vec2, I16Vec3, I16Vec4 => CastToCustom);
+            vectors!(u16: U16Vec2, U16Vec3, U16Vec4 => CastToCustom);
+            vectors!(i32: IVec2, IVec3, IVec4 => CastToCustom);
+            vectors!(u32: UVec2, UVec3, UVec4 => CastToCustom);
+            vectors!(i64: I64Vec2, I64Vec3, I64Vec4 => CastToCustom);
+            vectors!(u64: U64Vec2, U64Vec3, U64Vec4 => CastToCustom);
+            like_array!(Vec3A as [f32; 3], |v| [v.x, v.y, v.z]
+                => ToVector<3>, ToScale<3>, ToCustom<3>, ToColor<3>, ToColor<4>);
+            like_array!(Quat as [f32; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>);
+            like_array!(DQuat as [f64; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>);
+
+            transform3d!(Affine3A, |a| a);
+            transform3d!(Affine3, |a| a.into());
+            transform3d!(Mat4, |a| a.into());
+            transform3d!(DAffine3, |a| a.as_daffine3());
+            transform3d!(DMat4, |a| a.as_daffine3().into());
+            transform2d!(Affine2, |a| a);
+            transform2d!(Mat3, |a| a.into());
+            transform2d!(Mat3A, |a| a.into());
+            transform2d!(DAffine2, |a| a.as_daffine2());
+            transform2d!(DMat3, |a| a.as_daffine2().into());
+        }
+    };
+}
+
+macro_rules! vectors {
+    ($number:ty: $two:ty, $three:ty, $four:ty => $custom:ident $(, $color:ident)?) => {
+        like_array!($two as [$number; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, $custom<2>);
+        like_array!($three as [$number; 3], |v| [v.x, v.y, v.z]
+            => ToVector<3>, ToScale<3>, $custom<3> $(, $color<3>, $color<4>)?);
+        like_array!($four as [$number; 4], |v| v.to_array() => $custom<4> $(, $color<4>)?);
+    };
+}
+
+/// A column of any of glam's matrices as an array, without a `Mat4`'s last row.
+macro_rules! column {
+    ($column:expr, $($component:ident)*) => { [$($column.$component as f32),*] };
+}
+
+macro_rules! transform3d {
+    ($type:ty, |$affine:ident| $from_affine:expr) => {
+        like_rows!(ToTransform3d: $type as Rows3d, |t| {
+            let [x, y, z, origin] = [t.x_axis, t.y_axis, t.z_axis, t.w_axis];
+            Rows3d::from_axes(column!(x, x y z), column!(y, x y z), column!(z, x y z), column!(origin, x y z))
+        }, |rows| {
+            let [x, y, z]: [[f32; 3]; 3] = rows.axes();
+            let $affine: Affine3A = Affine3A::from_cols_array_2d(&[x, y, z, rows.origin()]);
+            $from_affine
+        });
+    };
+}
+
+macro_rules! transform2d {
+    ($type:ty, |$affine:ident| $from_affine:expr) => {
+        like_rows!(ToTransform2d: $type as Rows2d, |t| {
+            Rows2d::from_axes(column!(t.x_axis, x y), column!(t.y_axis, x y), column!(t.z_axis, x y))
+        }, |rows| {
+            let [x, y]: [[f32; 2]; 2] = rows.axes();
+            let $affine: Affine2 = Affine2::from_cols_array_2d(&[x, y, rows.origin()]);
+            $from_affine
+        });
+    };
+}
+
+version!("glam-032", glam_032);
+version!("glam-033", glam_033);
+version!("glam-034", glam_034);

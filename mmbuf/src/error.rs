@@ -1,0 +1,117 @@
+use std::fmt;
+
+use crate::layout::{Aabb, Layout};
+
+/// Why a buffer could not be packed, read or uploaded.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let error = mmbuf::pack_into(&[Dot([1.0, 2.0])], &mut [0.0; 6]).unwrap_err();
+/// assert!(matches!(error, mmbuf::Error::WrongLength { instances: 1, stride: 8, floats: 6 }));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The buffer's length is not the number of instances times the stride.
+    WrongLength {
+        /// How many instances there are.
+        instances: usize,
+        /// Floats per instance.
+        stride: usize,
+        /// The buffer's length.
+        floats: usize,
+    },
+    /// The buffer ends in the middle of a record.
+    PartialRecord {
+        /// Floats per instance.
+        stride: usize,
+        /// The buffer's length.
+        floats: usize,
+    },
+    /// An iterator gave more instances than the buffer has room for.
+    BufferFull {
+        /// How many instances fit.
+        capacity: usize,
+    },
+    /// A box or a radius is not finite, or is inside out.
+    InvalidBounds(Aabb),
+    /// There are more instances than the engine can address.
+    TooManyInstances {
+        /// How many there are; for an iterator, how many there are at least.
+        instances: usize,
+        /// The most that the engine takes in this layout.
+        limit: usize,
+    },
+    /// There was no memory for the engine's array.
+    OutOfMemory {
+        /// The size that was asked for.
+        bytes: usize,
+    },
+    /// The two states of an interpolated upload differ in length.
+    UnequalStates {
+        /// The number of current instances.
+        current: usize,
+        /// The number of previous instances.
+        previous: usize,
+    },
+    /// Physics interpolation is on, and this version of the engine cannot reset it in bulk.
+    InterpolationUnsupported,
+    /// The MultiMesh has other formats than the type that it is read as.
+    WrongLayout {
+        /// The layout of the type.
+        expected: Layout,
+        /// The layout of the MultiMesh.
+        found: Layout,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::WrongLength { instances, stride, floats } => {
+                let needed: u128 = instances as u128 * stride as u128;
+                write!(f, "{instances} instances of {stride} floats need a buffer of {needed}, but it has {floats}: ")?;
+                if floats.checked_rem(stride) == Some(0) {
+                    write!(f, "it was sized for {} instances", floats / stride)?;
+                } else {
+                    f.write_str("it was sized for another layout")?;
+                }
+                match floats.checked_div(instances) {
+                    Some(other @ 6..=20) if other * instances == floats => write!(f, " (a stride of {other} would fit)"),
+                    _ => Ok(()),
+                }
+            }
+            Self::PartialRecord { stride, floats } => write!(
+                f,
+                "a buffer of {floats} floats is no whole number of {stride}-float records: it has another layout, so check its transform, color and custom data formats"
+            ),
+            Self::BufferFull { capacity } => write!(
+                f,
+                "the iterator gave more instances than the {capacity} that fit the buffer: size it for the most that the iterator can give"
+            ),
+            Self::InvalidBounds(Aabb { min, max }) => write!(
+                f,
+                "the box from {min:?} to {max:?} is not valid: its corners must be finite with `min` at or below `max`, and a radius must not be negative"
+            ),
+            Self::TooManyInstances { instances, limit } => write!(
+                f,
+                "{instances} instances are more than the {limit} that Godot can address in this layout: split them over several MultiMeshes"
+            ),
+            Self::OutOfMemory { bytes } => write!(f, "Godot could not allocate a buffer of {bytes} bytes"),
+            Self::UnequalStates { current, previous } => write!(
+                f,
+                "there are {current} current instances but {previous} previous ones: give each a previous state at the same index, which for a new instance is its current one"
+            ),
+            Self::InterpolationUnsupported => f.write_str(
+                "uploads would streak under physics interpolation before Godot 4.6: update the engine, or turn interpolation off",
+            ),
+            Self::WrongLayout { expected, found } => write!(
+                f,
+                "the MultiMesh holds {found}, but the type has {expected}: read it as the type that filled it"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

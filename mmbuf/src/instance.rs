@@ -1,0 +1,126 @@
+use bytemuck::Pod;
+
+use crate::convert::LaneKind;
+use crate::kernel::{self, Recipe};
+use crate::layout::Layout;
+
+/// A value that packs into one record of a MultiMesh buffer.
+///
+/// [Derive it](derive@crate::MultiMeshInstance). References to an instance and its packed records
+/// are instances too, so slices and iterators may hold any of the three.
+///
+/// To implement it by hand, give `Packed`, `LAYOUT` and `pack`:
+///
+/// ```
+/// use mmbuf::{Layout, MultiMeshInstance, Rows2d, TransformFormat};
+///
+/// struct Tile(u8);
+///
+/// impl MultiMeshInstance for Tile {
+///     type Packed = Rows2d;
+///     const LAYOUT: Layout =
+///         Layout { transform: TransformFormat::Transform2d, color: None, custom: None };
+///
+///     fn pack(&self) -> Rows2d {
+///         let mut rows = Rows2d::IDENTITY;
+///         rows.set_origin([f32::from(self.0 % 16), f32::from(self.0 / 16)]);
+///         rows
+///     }
+/// }
+///
+/// assert_eq!(mmbuf::pack(&[Tile(18)])[0].origin(), [2.0, 1.0]);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a MultiMesh instance",
+    note = "put `#[derive(MultiMeshInstance)]` on the struct, or map it to a struct that has it"
+)]
+pub trait MultiMeshInstance {
+    /// The record in the buffer: `STRIDE_BYTES` long, with the alignment of `f32`.
+    type Packed: Pod;
+
+    /// The formats of the record.
+    const LAYOUT: Layout;
+    /// Floats per instance.
+    const STRIDE: usize = Self::LAYOUT.stride();
+    /// Bytes per instance.
+    const STRIDE_BYTES: usize = Self::LAYOUT.stride_bytes();
+    /// Where the color starts in a record, in floats.
+    const COLOR_OFFSET: Option<usize> = Self::LAYOUT.color_offset();
+    /// Where the custom data starts in a record, in floats.
+    const CUSTOM_OFFSET: Option<usize> = Self::LAYOUT.custom_offset();
+
+    /// This instance's record. For many instances, [`pack`](crate::pack) and its kin are faster
+    /// and give the same bits.
+    fn pack(&self) -> Self::Packed;
+
+    /// What turns the result of `__stage` into the result of `pack`.
+    #[doc(hidden)]
+    const __RECIPE: Recipe = Recipe::ready(Self::LAYOUT.transform);
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __stage(&self) -> Self::Packed {
+        self.pack()
+    }
+
+    /// The struct's name, which shader code is named after.
+    #[doc(hidden)]
+    const __NAME: &'static str = "Instance";
+
+    #[doc(hidden)]
+    fn __custom_fields() -> CustomFields {
+        [None; 4]
+    }
+}
+
+/// The field that starts at each lane of the custom data.
+pub type CustomFields = [Option<CustomField>; 4];
+
+/// A field's share of the custom data.
+#[derive(Clone, Copy, Debug)]
+pub struct CustomField {
+    /// The field's name, or its index in a tuple struct.
+    pub name: &'static str,
+    /// How many lanes it fills.
+    pub width: usize,
+    /// What the lanes hold.
+    pub kind: LaneKind,
+}
+
+macro_rules! through_reference {
+    ($($reference:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: MultiMeshInstance + ?Sized> MultiMeshInstance for $reference {
+            type Packed = T::Packed;
+            const LAYOUT: Layout = T::LAYOUT;
+            const __RECIPE: Recipe = T::__RECIPE;
+            const __NAME: &'static str = T::__NAME;
+
+            #[inline(always)]
+            fn pack(&self) -> T::Packed {
+                T::pack(self)
+            }
+
+            #[inline(always)]
+            fn __stage(&self) -> T::Packed {
+                T::__stage(self)
+            }
+
+            fn __custom_fields() -> CustomFields {
+                T::__custom_fields()
+            }
+        }
+    )*};
+}
+
+through_reference!(&T, &mut T);
+
+/// The body of a derived `pack`.
+#[inline(always)]
+pub fn pack_one<T: MultiMeshInstance + ?Sized>(instance: &T) -> T::Packed {
+    let mut record: [T::Packed; 1] = [instance.__stage()];
+    if const { !T::__RECIPE.is_ready() } {
+        kernel::finish_one(T::__RECIPE, bytemuck::cast_slice_mut(&mut record));
+    }
+    record[0]
+}

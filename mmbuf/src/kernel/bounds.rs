@@ -1,0 +1,64 @@
+//! The box around a mesh under many transforms.
+
+use super::lanes::Lanes;
+use crate::layout::Aabb;
+
+/// The bounds so far, kept apart for each lane.
+pub(super) struct Extent<L: Lanes> {
+    min: [L::F; 3],
+    max: [L::F; 3],
+}
+
+impl<L: Lanes> Extent<L> {
+    #[inline(always)]
+    pub(super) fn new(lanes: L) -> Self {
+        Self {
+            min: [lanes.splat(f32::INFINITY); 3],
+            max: [lanes.splat(f32::NEG_INFINITY); 3],
+        }
+    }
+
+    /// Takes in `mesh` under each lane's transform, unless the result is not finite.
+    ///
+    /// Summing the lesser and the greater product of each axis gives the very floats that
+    /// transforming the outermost corners would, so rounding cannot leave a corner outside.
+    #[inline(always)]
+    pub(super) fn cover<const ROWS: usize>(&mut self, lanes: L, mesh: &Aabb, rows: &[[L::F; 4]; ROWS]) {
+        let (mut lows, mut highs): ([L::F; 3], [L::F; 3]) = (self.min, self.max);
+        // Zero times anything stays zero, but for an infinity or a NaN.
+        let mut probe: L::F = lanes.splat(0.);
+        for (axis, row) in rows.iter().enumerate() {
+            let [mut low, mut high]: [L::F; 2] = reach(lanes, row[0], mesh, 0);
+            for (column, &entry) in row[..ROWS].iter().enumerate().skip(1) {
+                let [lesser, greater]: [L::F; 2] = reach(lanes, entry, mesh, column);
+                (low, high) = (low + lesser, high + greater);
+            }
+            (lows[axis], highs[axis]) = (low + row[3], high + row[3]);
+            probe = probe * lows[axis] * highs[axis];
+        }
+        let finite: L::Mask = lanes.less(probe, lanes.splat(1.));
+        for axis in 0..ROWS {
+            self.min[axis] = lanes.select(finite, lanes.min(self.min[axis], lows[axis]), self.min[axis]);
+            self.max[axis] = lanes.select(finite, lanes.max(self.max[axis], highs[axis]), self.max[axis]);
+        }
+    }
+
+    /// The bounds of all lanes, which are [`Aabb::EMPTY`] on the transformed axes if none counted.
+    #[inline(always)]
+    pub(super) fn total<const ROWS: usize>(&self, lanes: L, mesh: &Aabb) -> Aabb {
+        // A 2D transform leaves Z as the mesh has it.
+        let mut total: Aabb = *mesh;
+        for axis in 0..ROWS {
+            total.min[axis] = lanes.least(self.min[axis]);
+            total.max[axis] = lanes.greatest(self.max[axis]);
+        }
+        total
+    }
+}
+
+/// How far down and up one entry of the basis carries the mesh.
+#[inline(always)]
+fn reach<L: Lanes>(lanes: L, entry: L::F, mesh: &Aabb, column: usize) -> [L::F; 2] {
+    let (from, to): (L::F, L::F) = (entry * mesh.min[column], entry * mesh.max[column]);
+    [lanes.min(from, to), lanes.max(from, to)]
+}

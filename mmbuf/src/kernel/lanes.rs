@@ -1,0 +1,148 @@
+//! The operations that formulas are written in, for one instance or for a SIMD vector of them.
+//!
+//! Each is exactly rounded, so a formula gives the same bits at every width. Fused multiply-add
+//! and approximate reciprocals would break that.
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use fearless_simd::prelude::*;
+
+/// A way to compute on `WIDTH` instances at once.
+pub(crate) trait Lanes: Copy {
+    /// One float of each instance.
+    type F: Copy
+        + Add<Output = Self::F>
+        + Sub<Output = Self::F>
+        + Mul<Output = Self::F>
+        + Div<Output = Self::F>
+        + Neg<Output = Self::F>
+        + Add<f32, Output = Self::F>
+        + Sub<f32, Output = Self::F>
+        + Mul<f32, Output = Self::F>;
+    type Mask: Copy;
+    const WIDTH: usize;
+
+    fn splat(self, value: f32) -> Self::F;
+    fn each(self, value: &mut Self::F) -> &mut [f32];
+    fn abs(self, value: Self::F) -> Self::F;
+    fn sqrt(self, value: Self::F) -> Self::F;
+    /// Either argument if one is NaN.
+    fn min(self, a: Self::F, b: Self::F) -> Self::F;
+    /// Either argument if one is NaN.
+    fn max(self, a: Self::F, b: Self::F) -> Self::F;
+    fn least(self, value: Self::F) -> f32;
+    fn greatest(self, value: Self::F) -> f32;
+    fn less(self, a: Self::F, b: Self::F) -> Self::Mask;
+    fn any(self, mask: Self::Mask) -> bool;
+    fn select(self, mask: Self::Mask, yes: Self::F, no: Self::F) -> Self::F;
+    /// The number that the bits of `value` spell as an `i32`.
+    fn bits_as_number(self, value: Self::F) -> Self::F;
+    /// The inverse of `bits_as_number`, for numbers that fit an `i32`.
+    fn number_as_bits(self, value: Self::F) -> Self::F;
+
+    /// Reads four adjacent floats of each instance, which `row` finds by the instance's index.
+    fn load(self, row: impl Fn(usize) -> [f32; 4]) -> [Self::F; 4];
+    /// The inverse of `load`.
+    fn store(self, values: [Self::F; 4], row: impl FnMut(usize, [f32; 4]));
+}
+
+/// One instance at a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Single;
+
+/// Defines small methods that must inline, or they would lose the caller's target features.
+macro_rules! inlined {
+    ($(fn $name:ident $arguments:tt -> $output:ty $body:block)*) => {
+        $(#[inline(always)] fn $name $arguments -> $output $body)*
+    };
+}
+
+impl Lanes for Single {
+    type F = f32;
+    type Mask = bool;
+    const WIDTH: usize = 1;
+
+    inlined! {
+        fn splat(self, value: f32) -> f32 { value }
+        fn each(self, value: &mut f32) -> &mut [f32] { std::slice::from_mut(value) }
+        fn abs(self, value: f32) -> f32 { value.abs() }
+        fn sqrt(self, value: f32) -> f32 { value.sqrt() }
+        fn min(self, a: f32, b: f32) -> f32 { if a < b { a } else { b } }
+        fn max(self, a: f32, b: f32) -> f32 { if a > b { a } else { b } }
+        fn least(self, value: f32) -> f32 { value }
+        fn greatest(self, value: f32) -> f32 { value }
+        fn less(self, a: f32, b: f32) -> bool { a < b }
+        fn any(self, mask: bool) -> bool { mask }
+        fn select(self, mask: bool, yes: f32, no: f32) -> f32 { if mask { yes } else { no } }
+        fn bits_as_number(self, value: f32) -> f32 { value.to_bits() as i32 as f32 }
+        fn number_as_bits(self, value: f32) -> f32 { f32::from_bits(value as i32 as u32) }
+        fn load(self, row: impl Fn(usize) -> [f32; 4]) -> [f32; 4] { row(0) }
+        fn store(self, values: [f32; 4], mut row: impl FnMut(usize, [f32; 4])) -> () { row(0, values) }
+    }
+}
+
+impl<S: Simd> Lanes for S {
+    type F = S::f32s;
+    type Mask = S::mask32s;
+    const WIDTH: usize = S::f32s::LEN;
+
+    inlined! {
+        fn splat(self, value: f32) -> S::f32s { S::f32s::splat(self, value) }
+        fn each(self, value: &mut S::f32s) -> &mut [f32] { value.as_mut_slice() }
+        fn abs(self, value: S::f32s) -> S::f32s { value.abs() }
+        fn sqrt(self, value: S::f32s) -> S::f32s { value.sqrt() }
+        fn min(self, a: S::f32s, b: S::f32s) -> S::f32s { a.min(b) }
+        fn max(self, a: S::f32s, b: S::f32s) -> S::f32s { a.max(b) }
+        fn least(self, value: S::f32s) -> f32 { value.reduce_min() }
+        fn greatest(self, value: S::f32s) -> f32 { value.reduce_max() }
+        fn less(self, a: S::f32s, b: S::f32s) -> S::mask32s { a.simd_lt(b) }
+        fn any(self, mask: S::mask32s) -> bool { mask.any_true() }
+        fn select(self, mask: S::mask32s, yes: S::f32s, no: S::f32s) -> S::f32s { mask.select(yes, no) }
+        fn bits_as_number(self, value: S::f32s) -> S::f32s { value.bitcast::<S::i32s>().to_float() }
+        fn number_as_bits(self, value: S::f32s) -> S::f32s { value.to_int::<S::i32s>().bitcast() }
+    }
+
+    #[inline(always)]
+    fn load(self, row: impl Fn(usize) -> [f32; 4]) -> [S::f32s; 4] {
+        let mut vectors: [S::f32s; 4] = [self.splat(0.); 4];
+        for block in 0..Self::WIDTH / 4 {
+            for (index, vector) in vectors.iter_mut().enumerate() {
+                vector.as_mut_slice().as_chunks_mut().0[block] = row(block * 4 + index);
+            }
+        }
+        transpose_blocks(self, vectors)
+    }
+
+    #[inline(always)]
+    fn store(self, values: [S::f32s; 4], mut row: impl FnMut(usize, [f32; 4])) {
+        let vectors: [S::f32s; 4] = transpose_blocks(self, values);
+        for block in 0..Self::WIDTH / 4 {
+            for (index, vector) in vectors.iter().enumerate() {
+                row(block * 4 + index, vector.as_slice().as_chunks().0[block]);
+            }
+        }
+    }
+}
+
+/// Transposes the 4 by 4 matrix in each 128-bit block of the four vectors.
+#[inline(always)]
+fn transpose_blocks<S: Simd>(simd: S, [a, b, c, d]: [S::f32s; 4]) -> [S::f32s; 4] {
+    let (ac_low, ac_high) = (zip_blocks::<S, 0>(simd, a, c), zip_blocks::<S, 2>(simd, a, c));
+    let (bd_low, bd_high) = (zip_blocks::<S, 0>(simd, b, d), zip_blocks::<S, 2>(simd, b, d));
+    [
+        zip_blocks::<S, 0>(simd, ac_low, bd_low),
+        zip_blocks::<S, 2>(simd, ac_low, bd_low),
+        zip_blocks::<S, 0>(simd, ac_high, bd_high),
+        zip_blocks::<S, 2>(simd, ac_high, bd_high),
+    ]
+}
+
+/// In each 128-bit block, interleaves two elements of `a` and `b`, starting at `FROM`.
+#[inline(always)]
+fn zip_blocks<S: Simd, const FROM: usize>(simd: S, a: S::f32s, b: S::f32s) -> S::f32s {
+    S::f32s::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| [a, b][lane % 2][lane / 4 * 4 + FROM + lane % 4 / 2],
+    )
+}

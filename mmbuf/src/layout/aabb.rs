@@ -1,0 +1,43 @@
+use std::array;
+
+/// An axis-aligned box. In 2D, leave `z` at zero.
+///
+/// ```
+/// let unit_cube = mmbuf::Aabb { min: [-0.5; 3], max: [0.5; 3] };
+/// let above = mmbuf::Aabb { min: [0.0, 1.0, 0.0], max: [0.0, 2.0, 0.0] };
+/// assert_eq!(unit_cube.union(above).max, [0.5, 2.0, 0.5]);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Aabb {
+    /// The corner with the lowest coordinates.
+    pub min: [f32; 3],
+    /// The corner with the highest coordinates.
+    pub max: [f32; 3],
+}
+
+impl Aabb {
+    /// Holds nothing, so that a union with it changes nothing.
+    pub(crate) const EMPTY: Self = Self {
+        min: [f32::INFINITY; 3],
+        max: [f32::NEG_INFINITY; 3],
+    };
+
+    /// The smallest box that holds both.
+    #[inline]
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            min: array::from_fn(|axis| self.min[axis].min(other.min[axis])),
+            max: array::from_fn(|axis| self.max[axis].max(other.max[axis])),
+        }
+    }
+
+    /// Whether the corners are finite and in order.
+    #[inline]
+    pub(crate) fn is_valid(&self) -> bool {
+        (0..3).all(|axis| {
+            let (min, max): (f32, f32) = (self.min[axis], self.max[axis]);
+            f32::MIN <= min && min <= max && max <= f32::MAX
+        })
+    }
+}

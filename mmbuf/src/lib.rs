@@ -1,0 +1,60 @@
+//! Derive the exact buffer of a Godot `MultiMesh` from a game struct, and upload it fast.
+//!
+//! ```
+//! use mmbuf::MultiMeshInstance;
+//!
+//! #[derive(MultiMeshInstance)]
+//! struct Boid {
+//!     #[transform3d(position)] position: [f32; 3],
+//!     #[transform3d(direction)] velocity: [f32; 3],
+//!     #[color] tint: [u8; 4],
+//!     #[custom(x)] health: f32,
+//!     hunger: f32, // no attribute: game state, not packed
+//! }
+//!
+//! const _: () = assert!(Boid::STRIDE == 20);
+//!
+//! # let boids = [Boid { position: [1.0; 3], velocity: [0.0; 3], tint: [255; 4], health: 1.0, hunger: 0.0 }];
+//! let packed: Vec<BoidPacked> = mmbuf::pack(&boids);
+//! let buffer: &[f32] = mmbuf::as_floats(&packed);
+//! # assert_eq!(buffer[..4], [1.0, 0.0, 0.0, 1.0]);
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | describe an instance | the [derive](derive@MultiMeshInstance), and [`convert`] for your own field types |
+//! | upload to Godot 4 | `godot::Uploader` each frame, or `godot::upload` once |
+//! | upload to Godot 3 | `gdnative::upload` |
+//! | fill a buffer yourself | [`pack()`], [`pack_into`], [`pack_with_bounds`], [`pack_iter`] |
+//! | read custom data in a shader | [`shader`] |
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `glam-034` (default), `glam-033`, `glam-032` | that version's types as fields |
+//! | `godot` | the `godot` module, and Godot 4's math types as fields |
+//! | `gdnative` | the `gdnative` module, and Godot 3's math types as fields |
+//! | `rayon` | `par_pack`, `par_pack_into`, `par_pack_with_bounds` and `Uploader::par_upload` |
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[macro_use]
+pub mod convert;
+mod error;
+mod instance;
+mod kernel;
+mod layout;
+mod pack;
+pub mod shader;
+#[doc(hidden)]
+#[path = "support.rs"]
+pub mod __private;
+
+pub use error::Error;
+pub use instance::MultiMeshInstance;
+pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
+pub use mmbuf_derive::MultiMeshInstance;
+#[cfg(feature = "rayon")]
+pub use pack::parallel::{par_pack, par_pack_into, par_pack_with_bounds};
+pub use pack::{as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds, pack_with_bounds};

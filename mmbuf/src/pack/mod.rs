@@ -1,0 +1,197 @@
+//! Packing slices and iterators, and viewing the result.
+
+#[cfg(feature = "rayon")]
+pub(crate) mod parallel;
+pub(crate) mod records;
+
+use bytemuck::Pod;
+
+use crate::error::Error;
+use crate::instance::MultiMeshInstance;
+use crate::layout::Aabb;
+use records::{Coverage, stride_of};
+
+/// Packs instances into new records, with one allocation.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let packed: Vec<DotPacked> = mmbuf::pack(&[Dot([5.0, 6.0])]);
+/// assert_eq!(mmbuf::as_floats(&packed), [1.0, 0.0, 0.0, 5.0, 0.0, 1.0, 0.0, 6.0]);
+/// ```
+pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
+    pack_iter(items)
+}
+
+/// Packs instances into a buffer of exactly `items.len() * T::STRIDE` floats, without allocating.
+///
+/// # Errors
+///
+/// [`Error::WrongLength`], with `out` untouched.
+///
+/// ```
+/// # use mmbuf::MultiMeshInstance;
+/// # #[derive(MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let dots = [Dot([1.0, 2.0]), Dot([3.0, 4.0])];
+/// let mut buffer = vec![0.0; dots.len() * Dot::STRIDE];
+/// mmbuf::pack_into(&dots, &mut buffer)?;
+/// # assert_eq!(buffer[11], 3.0);
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
+#[inline]
+pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(), Error> {
+    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut { Coverage::UNWANTED });
+    Ok(())
+}
+
+/// Like [`pack_into`], and returns the box around `mesh` under every instance's transform.
+///
+/// An instance whose box is not finite is left out. With none left, the bounds are `None`.
+///
+/// # Errors
+///
+/// [`Error::WrongLength`] or [`Error::InvalidBounds`], with `out` untouched.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let quad = mmbuf::Aabb { min: [-1.0, -1.0, 0.0], max: [1.0, 1.0, 0.0] };
+/// let dots = [Dot([0.0, 0.0]), Dot([10.0, 20.0])];
+/// let bounds = mmbuf::pack_with_bounds(&dots, &mut [0.0; 16], quad)?;
+/// assert_eq!(bounds.unwrap().max, [11.0, 21.0, 0.0]);
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
+#[inline]
+pub fn pack_with_bounds<T: MultiMeshInstance>(items: &[T], out: &mut [f32], mesh: Aabb) -> Result<Option<Aabb>, Error> {
+    let mut coverage: Coverage = Coverage::of(mesh)?;
+    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut coverage);
+    Ok(coverage.bounds())
+}
+
+/// Like [`pack`], from an iterator of instances, references to them, or ready records.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let row: Vec<DotPacked> = mmbuf::pack_iter((0..10).map(|x| Dot([x as f32, 0.0])));
+/// assert_eq!(row[7].transform.origin(), [7.0, 0.0]);
+/// ```
+pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Vec<T::Packed> {
+    records::collect(items.into_iter())
+}
+
+/// Packs an iterator into the front of `out` without allocating, and returns how many instances
+/// it gave. The rest of `out` is untouched.
+///
+/// # Errors
+///
+/// [`Error::PartialRecord`], with `out` untouched, or [`Error::BufferFull`], with `out` holding
+/// the instances that fit.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let dots = [Dot([-1.0, 0.0]), Dot([1.0, 0.0])];
+/// let mut buffer = [0.0; 16];
+/// let count = mmbuf::pack_iter_into(dots.iter().filter(|dot| dot.0[0] > 0.0), &mut buffer)?;
+/// assert_eq!(count, 1);
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
+#[inline]
+pub fn pack_iter_into<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>, out: &mut [f32]) -> Result<usize, Error> {
+    fill_front(items.into_iter(), out, &mut { Coverage::UNWANTED })
+}
+
+/// Like [`pack_iter_into`], and also returns the bounds that [`pack_with_bounds`] would.
+///
+/// # Errors
+///
+/// Those of [`pack_iter_into`], or [`Error::InvalidBounds`] with `out` untouched.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let row = (0..10).map(|x| Dot([x as f32, 0.0]));
+/// let point = mmbuf::Aabb::default();
+/// let (count, bounds) = mmbuf::pack_iter_with_bounds(row, &mut [0.0; 800], point)?;
+/// assert_eq!((count, bounds.unwrap().max), (10, [9.0, 0.0, 0.0]));
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
+#[inline]
+pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
+    items: impl IntoIterator<Item = T>,
+    out: &mut [f32],
+    mesh: Aabb,
+) -> Result<(usize, Option<Aabb>), Error> {
+    let mut coverage: Coverage = Coverage::of(mesh)?;
+    let count: usize = fill_front(items.into_iter(), out, &mut coverage)?;
+    Ok((count, coverage.bounds()))
+}
+
+/// Views records as the buffer that the engine takes, without copying.
+///
+/// A `u8` slot often reads as a NaN, so move and compare such floats as bits.
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let packed = mmbuf::pack(&[Dot([1.0, 2.0]), Dot([3.0, 4.0])]);
+/// assert_eq!(mmbuf::as_floats(&packed).len(), 16);
+/// ```
+pub fn as_floats<P: Pod>(packed: &[P]) -> &[f32] {
+    const { stride_of::<P>() };
+    bytemuck::cast_slice(packed)
+}
+
+/// Views a buffer as the records of `T`, without copying.
+///
+/// # Errors
+///
+/// [`Error::PartialRecord`].
+///
+/// ```
+/// # #[derive(mmbuf::MultiMeshInstance)]
+/// # struct Dot(#[transform2d(position)] [f32; 2]);
+/// let records = mmbuf::from_floats::<Dot>(&[1.0, 0.0, 0.0, 5.0, 0.0, 1.0, 0.0, 6.0])?;
+/// assert_eq!(records[0].transform.origin(), [5.0, 6.0]);
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
+pub fn from_floats<T: MultiMeshInstance>(floats: &[f32]) -> Result<&[T::Packed], Error> {
+    check_whole_records::<T::Packed>(floats)?;
+    Ok(bytemuck::cast_slice(floats))
+}
+
+fn check_whole_records<P>(floats: &[f32]) -> Result<(), Error> {
+    let stride: usize = stride_of::<P>();
+    if floats.len().is_multiple_of(stride) {
+        Ok(())
+    } else {
+        Err(Error::PartialRecord { stride, floats: floats.len() })
+    }
+}
+
+#[inline]
+fn exact_records<P: Pod>(instances: usize, out: &mut [f32]) -> Result<&mut [P], Error> {
+    let stride: usize = stride_of::<P>();
+    if instances.checked_mul(stride) == Some(out.len()) {
+        Ok(bytemuck::cast_slice_mut(out))
+    } else {
+        Err(Error::WrongLength { instances, stride, floats: out.len() })
+    }
+}
+
+#[inline]
+fn fill_front<T: MultiMeshInstance>(
+    mut items: impl Iterator<Item = T>,
+    out: &mut [f32],
+    coverage: &mut Coverage,
+) -> Result<usize, Error> {
+    check_whole_records::<T::Packed>(out)?;
+    let records: &mut [T::Packed] = bytemuck::cast_slice_mut(out);
+    let count: usize = records::fill(&mut items, records, coverage);
+    if count == records.len() && items.next().is_some() {
+        return Err(Error::BufferFull { capacity: count });
+    }
+    Ok(count)
+}

@@ -1,0 +1,81 @@
+//! What generated code calls. None of it is public API.
+
+pub use std::option::Option::{None, Some};
+
+pub use bytemuck::{Pod, Zeroable};
+
+pub use crate::convert::LaneKind;
+use crate::convert::{Lane, to_byte};
+pub use crate::instance::{CustomField, CustomFields, pack_one};
+pub use crate::kernel::{Recipe, Staged, Turn2d, Turn3d, flip_scale, stage2d, stage3d};
+use crate::kernel::srgb_to_linear;
+use crate::layout::{Rows2d, Rows3d};
+
+/// Custom lanes in the `f32` format.
+#[inline(always)]
+pub fn lane_floats<L: Lane, const N: usize>(lanes: [L; N]) -> [f32; N] {
+    map_lanes!(lanes, |lane| lane.float())
+}
+
+/// Custom lanes in the `u8` format.
+#[inline(always)]
+pub fn lane_bytes<L: Lane, const N: usize>(lanes: [L; N]) -> [u8; N] {
+    map_lanes!(lanes, |lane| lane.byte())
+}
+
+/// The kind of the lanes that `read` returns, whose type may have no name after a `with`.
+#[inline(always)]
+pub fn lane_kind<T: ?Sized, L: Lane, const N: usize>(_read: fn(&T) -> [L; N]) -> LaneKind {
+    L::KIND
+}
+
+/// An sRGB color as linear bytes. A `u8` slot has no room to stage it for the kernel.
+pub fn linear_bytes<const N: usize>(mut color: [f32; N]) -> [u8; N] {
+    for channel in color.iter_mut().take(3) {
+        *channel = srgb_to_linear(*channel);
+    }
+    color.map(to_byte)
+}
+
+/// Copies a `pod` struct, so that a missing `Copy` is an error only at its `Pod` impl.
+#[inline(always)]
+pub fn copy<T: Pod>(record: &T) -> T {
+    *record
+}
+
+/// A type that is, bit for bit, the part of the buffer that `Slot` describes.
+///
+/// Generated `Pod` impls rely on this, so it is sealed.
+#[diagnostic::on_unimplemented(
+    message = "this field of a `pod` struct must be `{Slot}`, not `{Self}`",
+    label = "nothing converts in a `pod` struct",
+    note = "change the field's type, or remove `pod` to pack the struct into a companion record"
+)]
+pub trait PodField<Slot>: Pod + sealed::PodField<Slot> {}
+
+mod sealed {
+    pub trait PodField<Slot> {}
+}
+
+macro_rules! pod_fields {
+    ($($type:ty => $slot:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl PodField<$slot> for $type {}
+        impl sealed::PodField<$slot> for $type {}
+    )*};
+}
+
+pod_fields!(
+    Rows2d => Rows2d, Rows3d => Rows3d, [u8; 4] => [u8; 4], f32 => f32, [f32; 1] => f32,
+    [f32; 2] => [f32; 2], [f32; 3] => [f32; 3], [f32; 4] => [f32; 4]
+);
+
+/// The size of the field that `read` returns, which must be a `Slot`.
+pub const fn pod_field_size<Slot, T, F: PodField<Slot>>(_read: fn(T) -> F) -> usize {
+    size_of::<F>()
+}
+
+/// Stops the build unless `T` is just its fields.
+pub const fn assert_no_padding<T>(field_bytes: usize) {
+    assert!(size_of::<T>() == field_bytes, "the record has bytes that are not in the buffer");
+}
