@@ -1,7 +1,7 @@
 use bytemuck::Pod;
 
 use crate::convert::LaneKind;
-use crate::kernel::{self, Recipe};
+use crate::kernel::{self, Recipe, Stage};
 use crate::layout::Layout;
 
 /// A value that packs into one record of a MultiMesh buffer.
@@ -114,6 +114,16 @@ macro_rules! through_reference {
 }
 
 through_reference!(&T, &mut T);
+
+impl<T: MultiMeshInstance> Stage for T {
+    type Record = T::Packed;
+    const RECIPE: Recipe = T::__RECIPE;
+
+    #[inline(always)]
+    fn stage(&self) -> T::Packed {
+        self.__stage()
+    }
+}
 
 /// The body of a derived `pack`.
 #[inline(always)]

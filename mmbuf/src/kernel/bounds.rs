@@ -1,6 +1,6 @@
 //! The box around a mesh under many transforms.
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Rows};
 use crate::layout::Aabb;
 
 /// The bounds so far, kept apart for each lane.
@@ -23,7 +23,7 @@ impl<L: Lanes> Extent<L> {
     /// Summing the lesser and the greater product of each axis gives the very floats that
     /// transforming the outermost corners would, so rounding cannot leave a corner outside.
     #[inline(always)]
-    pub(super) fn cover<const ROWS: usize>(&mut self, lanes: L, mesh: &Aabb, rows: &[[L::F; 4]; ROWS]) {
+    pub(super) fn cover<const ROWS: usize>(&mut self, lanes: L, mesh: &Aabb, rows: &Rows<L::F, ROWS>) {
         let (mut lows, mut highs): ([L::F; 3], [L::F; 3]) = (self.min, self.max);
         // Zero times anything stays zero, but for an infinity or a NaN.
         let mut probe: L::F = lanes.splat(0.);
@@ -45,10 +45,10 @@ impl<L: Lanes> Extent<L> {
 
     /// The bounds of all lanes, which are [`Aabb::EMPTY`] on the transformed axes if none counted.
     #[inline(always)]
-    pub(super) fn total<const ROWS: usize>(&self, lanes: L, mesh: &Aabb) -> Aabb {
+    pub(super) fn total(&self, lanes: L, mesh: &Aabb, axes: usize) -> Aabb {
         // A 2D transform leaves Z as the mesh has it.
         let mut total: Aabb = *mesh;
-        for axis in 0..ROWS {
+        for axis in 0..axes {
             total.min[axis] = lanes.least(self.min[axis]);
             total.max[axis] = lanes.greatest(self.max[axis]);
         }

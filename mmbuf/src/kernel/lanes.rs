@@ -7,6 +7,11 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::prelude::*;
 
+use super::transpose;
+
+/// Part of a record, in rows of four floats.
+pub(crate) type Rows<F, const N: usize> = [[F; 4]; N];
+
 /// A way to compute on `WIDTH` instances at once.
 pub(crate) trait Lanes: Copy {
     /// One float of each instance.
@@ -40,10 +45,10 @@ pub(crate) trait Lanes: Copy {
     /// The inverse of `bits_as_number`, for numbers that fit an `i32`.
     fn number_as_bits(self, value: Self::F) -> Self::F;
 
-    /// Reads four adjacent floats of each instance, which `row` finds by the instance's index.
-    fn load(self, row: impl Fn(usize) -> [f32; 4]) -> [Self::F; 4];
+    /// Gathers rows from each instance, calling `read` once for each in order.
+    fn load<const N: usize>(self, read: impl FnMut(usize) -> Rows<f32, N>) -> Rows<Self::F, N>;
     /// The inverse of `load`.
-    fn store(self, values: [Self::F; 4], row: impl FnMut(usize, [f32; 4]));
+    fn store<const N: usize>(self, rows: Rows<Self::F, N>, write: impl FnMut(usize, Rows<f32, N>));
 }
 
 /// One instance at a time.
@@ -76,8 +81,16 @@ impl Lanes for Single {
         fn select(self, mask: bool, yes: f32, no: f32) -> f32 { if mask { yes } else { no } }
         fn bits_as_number(self, value: f32) -> f32 { value.to_bits() as i32 as f32 }
         fn number_as_bits(self, value: f32) -> f32 { f32::from_bits(value as i32 as u32) }
-        fn load(self, row: impl Fn(usize) -> [f32; 4]) -> [f32; 4] { row(0) }
-        fn store(self, values: [f32; 4], mut row: impl FnMut(usize, [f32; 4])) -> () { row(0, values) }
+    }
+
+    #[inline(always)]
+    fn load<const N: usize>(self, mut read: impl FnMut(usize) -> Rows<f32, N>) -> Rows<f32, N> {
+        read(0)
+    }
+
+    #[inline(always)]
+    fn store<const N: usize>(self, rows: Rows<f32, N>, mut write: impl FnMut(usize, Rows<f32, N>)) {
+        write(0, rows);
     }
 }
 
@@ -103,46 +116,12 @@ impl<S: Simd> Lanes for S {
     }
 
     #[inline(always)]
-    fn load(self, row: impl Fn(usize) -> [f32; 4]) -> [S::f32s; 4] {
-        let mut vectors: [S::f32s; 4] = [self.splat(0.); 4];
-        for block in 0..Self::WIDTH / 4 {
-            for (index, vector) in vectors.iter_mut().enumerate() {
-                vector.as_mut_slice().as_chunks_mut().0[block] = row(block * 4 + index);
-            }
-        }
-        transpose_blocks(self, vectors)
+    fn load<const N: usize>(self, read: impl FnMut(usize) -> Rows<f32, N>) -> Rows<S::f32s, N> {
+        transpose::load(self, read)
     }
 
     #[inline(always)]
-    fn store(self, values: [S::f32s; 4], mut row: impl FnMut(usize, [f32; 4])) {
-        let vectors: [S::f32s; 4] = transpose_blocks(self, values);
-        for block in 0..Self::WIDTH / 4 {
-            for (index, vector) in vectors.iter().enumerate() {
-                row(block * 4 + index, vector.as_slice().as_chunks().0[block]);
-            }
-        }
+    fn store<const N: usize>(self, rows: Rows<S::f32s, N>, write: impl FnMut(usize, Rows<f32, N>)) {
+        transpose::store(self, rows, write);
     }
-}
-
-/// Transposes the 4 by 4 matrix in each 128-bit block of the four vectors.
-#[inline(always)]
-fn transpose_blocks<S: Simd>(simd: S, [a, b, c, d]: [S::f32s; 4]) -> [S::f32s; 4] {
-    let (ac_low, ac_high) = (zip_blocks::<S, 0>(simd, a, c), zip_blocks::<S, 2>(simd, a, c));
-    let (bd_low, bd_high) = (zip_blocks::<S, 0>(simd, b, d), zip_blocks::<S, 2>(simd, b, d));
-    [
-        zip_blocks::<S, 0>(simd, ac_low, bd_low),
-        zip_blocks::<S, 2>(simd, ac_low, bd_low),
-        zip_blocks::<S, 0>(simd, ac_high, bd_high),
-        zip_blocks::<S, 2>(simd, ac_high, bd_high),
-    ]
-}
-
-/// In each 128-bit block, interleaves two elements of `a` and `b`, starting at `FROM`.
-#[inline(always)]
-fn zip_blocks<S: Simd, const FROM: usize>(simd: S, a: S::f32s, b: S::f32s) -> S::f32s {
-    S::f32s::from_fn(
-        simd,
-        #[inline(always)]
-        |lane| [a, b][lane % 2][lane / 4 * 4 + FROM + lane % 4 / 2],
-    )
 }

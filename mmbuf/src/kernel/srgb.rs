@@ -1,6 +1,12 @@
 //! The sRGB transfer function.
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Single};
+
+/// One channel of one instance, for a record that has no room to stage it.
+#[inline]
+pub(crate) fn srgb_to_linear(channel: f32) -> f32 {
+    channel_to_linear(Single, channel)
+}
 
 /// Converts red, green and blue, and leaves alpha.
 #[inline(always)]
@@ -9,7 +15,7 @@ pub(super) fn to_linear<L: Lanes>(lanes: L, [r, g, b, a]: [L::F; 4]) -> [L::F; 4
 }
 
 #[inline(always)]
-pub(crate) fn channel_to_linear<L: Lanes>(lanes: L, channel: L::F) -> L::F {
+fn channel_to_linear<L: Lanes>(lanes: L, channel: L::F) -> L::F {
     const KNEE: f32 = 0.04045;
     // The limits keep the unused branch finite and free of slow subnormals. 1e17 still overflows.
     let limited: L::F = lanes.min(lanes.max(channel, lanes.splat(KNEE)), lanes.splat(1e17));

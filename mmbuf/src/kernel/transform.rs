@@ -2,7 +2,7 @@
 //!
 //! The parts wait in the record's own transform slot until the rows replace them.
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Rows};
 use super::trig::sin_cos;
 use crate::layout::{Rows2d, Rows3d};
 
@@ -67,7 +67,7 @@ fn pad<const N: usize>(values: [f32; N]) -> [f32; 4] {
 type Basis<F> = [[F; 3]; 3];
 
 #[inline(always)]
-pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: [[L::F; 4]; 3]) -> [[L::F; 4]; 3] {
+pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) -> Rows<L::F, 3> {
     let [position, [x, y, z, w], [sx, sy, sz, _]] = parts;
     let [a, b, c]: Basis<L::F> = match turn {
         Turn3d::Quaternion => quaternion_basis(lanes, [x, y, z, w]),
@@ -83,7 +83,7 @@ pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: [[L::F; 4]; 3])
 }
 
 #[inline(always)]
-pub(super) fn compose2d<L: Lanes>(lanes: L, turn: Turn2d, parts: [[L::F; 4]; 2]) -> [[L::F; 4]; 2] {
+pub(super) fn compose2d<L: Lanes>(lanes: L, turn: Turn2d, parts: Rows<L::F, 2>) -> Rows<L::F, 2> {
     let [[x, y, sx, sy], [first, second, ..]] = parts;
     let [sin, cos]: [L::F; 2] = match turn {
         Turn2d::Angle => sin_cos(lanes, first),

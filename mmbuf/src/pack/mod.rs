@@ -1,5 +1,6 @@
 //! Packing slices and iterators, and viewing the result.
 
+pub(crate) mod coverage;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
 pub(crate) mod records;
@@ -9,7 +10,8 @@ use bytemuck::Pod;
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::layout::Aabb;
-use records::{Coverage, stride_of};
+use coverage::Coverage;
+use records::stride_of;
 
 /// Packs instances into new records, with one allocation.
 ///

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::exact_records;
-use super::records::{self, Coverage};
+use super::coverage::Coverage;
+use super::{exact_records, records};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::layout::Aabb;

@@ -1,14 +1,18 @@
-//! The one loop that every way of packing goes through.
+//! Feeds slices and iterators to the kernels.
 
-use std::slice;
+use arrayvec::ArrayVec;
+use fearless_simd::Level;
 
-use crate::error::Error;
+use super::coverage::Coverage;
 use crate::instance::MultiMeshInstance;
-use crate::kernel;
-use crate::layout::Aabb;
+use crate::kernel::{self, BLOCK};
 
-/// Records staged before a kernel finishes them: few enough to still be in the L1 cache.
-const RUN: usize = 128;
+/// Instances handled between two passes: few enough to still be in the L1 cache for the second.
+const RUN: usize = 8 * BLOCK;
+
+/// The fused kernel is compiled with the user's crate, and crawls unless that is optimised. Debug
+/// assertions are the sign of such a build.
+const FUSE: bool = !cfg!(debug_assertions);
 
 /// Floats per record, from the type itself rather than from constants that anyone may implement.
 pub(crate) const fn stride_of<P>() -> usize {
@@ -21,34 +25,15 @@ pub(crate) const fn stride_of<P>() -> usize {
     size_of::<P>() / size_of::<f32>()
 }
 
-/// The bounds of a mesh under the instances so far, or a note that nobody wants them.
-#[derive(Clone, Copy)]
-pub(crate) struct Coverage {
-    mesh: Option<Aabb>,
-    total: Aabb,
-}
-
-impl Coverage {
-    pub(crate) const UNWANTED: Self = Self { mesh: None, total: Aabb::EMPTY };
-
-    #[inline]
-    pub(crate) fn of(mesh: Aabb) -> Result<Self, Error> {
-        if mesh.is_valid() {
-            Ok(Self { mesh: Some(mesh), total: Aabb::EMPTY })
-        } else {
-            Err(Error::InvalidBounds(mesh))
-        }
+/// Packs a slice into as many records.
+#[inline]
+pub(crate) fn fill_from_slice<T: MultiMeshInstance>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage) {
+    let mut fused: usize = 0;
+    if FUSE && items.len() >= BLOCK {
+        fused = items.len() / BLOCK * BLOCK;
+        coverage.include(kernel::pack_blocks(Level::new(), &items[..fused], &mut records[..fused], coverage.mesh.as_ref()));
     }
-
-    #[inline]
-    pub(crate) fn include(&mut self, bounds: Aabb) {
-        self.total = self.total.union(bounds);
-    }
-
-    #[inline]
-    pub(crate) fn bounds(&self) -> Option<Aabb> {
-        self.total.is_valid().then_some(self.total)
-    }
+    fill_in_place(&mut items[fused..].iter(), &mut records[fused..], coverage);
 }
 
 /// Packs items into the front of `records` until either ends, and returns how many.
@@ -58,28 +43,51 @@ pub(crate) fn fill<T: MultiMeshInstance>(
     records: &mut [T::Packed],
     coverage: &mut Coverage,
 ) -> usize {
+    // Gathering a run first pays only for small items that need a kernel.
+    if const { !FUSE || size_of::<T>() > 256 } || !needs_kernel::<T>(coverage) {
+        return fill_in_place(items, records, coverage);
+    }
     let mut count: usize = 0;
-    for run in records.chunks_mut(RUN) {
-        let staged: usize = stage(items, run);
-        finish::<T>(&mut run[..staged], coverage);
-        count += staged;
-        if staged < RUN {
+    for records in records.chunks_mut(RUN) {
+        let mut run: ArrayVec<T, RUN> = ArrayVec::new();
+        run.extend(items.by_ref().take(records.len()));
+        fill_from_slice(&run, &mut records[..run.len()], coverage);
+        count += run.len();
+        if run.len() < RUN {
             break;
         }
     }
     count
 }
 
-/// Packs a slice into as many records.
 #[inline]
-pub(crate) fn fill_from_slice<T: MultiMeshInstance>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage) {
-    let mut items: slice::Iter<'_, T> = items.iter();
-    fill(&mut items, records, coverage);
+fn fill_in_place<T: MultiMeshInstance>(
+    items: &mut impl Iterator<Item = T>,
+    records: &mut [T::Packed],
+    coverage: &mut Coverage,
+) -> usize {
+    let mut count: usize = 0;
+    while count < records.len() {
+        let (start, end): (usize, usize) = (count, records.len().min(count + RUN));
+        while count < end {
+            let Some(item) = items.next() else { break };
+            records[count] = item.__stage();
+            count += 1;
+        }
+        finish::<T>(&mut records[start..count], coverage);
+        if count < end {
+            break;
+        }
+    }
+    count
 }
 
-/// Packs all items into a new `Vec`, which is never written twice to clear it first.
+/// Packs all items into a new `Vec`, without clearing its memory first.
 #[inline]
 pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) -> Vec<T::Packed> {
+    if const { T::__RECIPE.is_ready() } {
+        return items.map(|item| item.__stage()).collect();
+    }
     let mut records: Vec<T::Packed> = Vec::with_capacity(items.size_hint().0);
     loop {
         let start: usize = records.len();
@@ -92,24 +100,15 @@ pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) 
 }
 
 #[inline(always)]
-fn stage<T: MultiMeshInstance>(items: &mut impl Iterator<Item = T>, run: &mut [T::Packed]) -> usize {
-    let mut staged: usize = 0;
-    while staged < run.len() {
-        let Some(item) = items.next() else { break };
-        run[staged] = item.__stage();
-        staged += 1;
-    }
-    staged
+fn needs_kernel<T: MultiMeshInstance>(coverage: &Coverage) -> bool {
+    !T::__RECIPE.is_ready() || coverage.mesh.is_some()
 }
 
 #[inline(always)]
-fn finish<T: MultiMeshInstance>(run: &mut [T::Packed], coverage: &mut Coverage) {
-    if const { T::__RECIPE.is_ready() } && coverage.mesh.is_none() {
-        return;
-    }
-    let floats: &mut [f32] = bytemuck::cast_slice_mut(run);
-    let bounds: Aabb = kernel::finish(T::__RECIPE, floats, stride_of::<T::Packed>(), coverage.mesh.as_ref());
-    if coverage.mesh.is_some() {
-        coverage.include(bounds);
+fn finish<T: MultiMeshInstance>(staged: &mut [T::Packed], coverage: &mut Coverage) {
+    if needs_kernel::<T>(coverage) {
+        let floats: &mut [f32] = bytemuck::cast_slice_mut(staged);
+        let stride: usize = stride_of::<T::Packed>();
+        coverage.include(kernel::finish(Level::new(), T::__RECIPE, floats, stride, coverage.mesh.as_ref()));
     }
 }

@@ -1,0 +1,75 @@
+//! Finishes records that were staged in the output.
+//!
+//! This is not generic over the user's struct. So it is compiled once, and stays optimised when
+//! the user's crate is not.
+
+use fearless_simd::{Level, dispatch};
+
+use super::block::{Block, Finisher};
+use super::lanes::{Lanes, Rows, Single};
+use super::recipe::Recipe;
+use crate::layout::Aabb;
+
+/// With fewer records than this, filling vectors costs more than it saves.
+const FEWEST_FOR_SIMD: usize = 3;
+
+/// Finishes the records in `floats`, and returns the bounds of `mesh` under them.
+pub(crate) fn finish(level: Level, recipe: Recipe, floats: &mut [f32], stride: usize, mesh: Option<&Aabb>) -> Aabb {
+    if floats.len() < FEWEST_FOR_SIMD * stride {
+        finish_on(Single, recipe, floats, stride, mesh)
+    } else {
+        dispatch!(level, simd => finish_on(simd, recipe, floats, stride, mesh))
+    }
+}
+
+/// Finishes one record. Inlined with a constant recipe, only that recipe's formula remains.
+#[inline(always)]
+pub(crate) fn finish_one(recipe: Recipe, record: &mut [f32]) {
+    finish_on(Single, recipe, record, record.len(), None);
+}
+
+#[inline(always)]
+fn finish_on<L: Lanes>(lanes: L, recipe: Recipe, floats: &mut [f32], stride: usize, mesh: Option<&Aabb>) -> Aabb {
+    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, recipe, mesh);
+    for records in floats.chunks_mut(L::WIDTH * stride) {
+        let last: usize = records.len() - stride;
+        match recipe.rows() {
+            2 => finisher.transforms2d(&mut InPlace { floats: records, stride, last }),
+            _ => finisher.transforms3d(&mut InPlace { floats: records, stride, last }),
+        }
+        if recipe.srgb {
+            finisher.colors(&mut InPlace { floats: &mut records[recipe.rows() * 4..], stride, last });
+        }
+    }
+    finisher.bounds()
+}
+
+/// Rows that stand `stride` floats apart, the last of them at `last`.
+pub(super) struct InPlace<'a> {
+    pub(super) floats: &'a mut [f32],
+    pub(super) stride: usize,
+    pub(super) last: usize,
+}
+
+impl InPlace<'_> {
+    /// Lanes past the end repeat the last record, which changes neither it nor the bounds.
+    #[inline(always)]
+    fn rows<const N: usize>(&mut self, lane: usize) -> &mut [[f32; 4]] {
+        let floats: &mut [f32] = &mut self.floats[..self.last + N * 4];
+        floats[self.last.min(lane * self.stride)..][..N * 4].as_chunks_mut().0
+    }
+}
+
+impl Block for InPlace<'_> {
+    #[inline(always)]
+    fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
+        let mut rows: Rows<f32, N> = [[0.; 4]; N];
+        rows.copy_from_slice(self.rows::<N>(lane));
+        rows
+    }
+
+    #[inline(always)]
+    fn write<const N: usize>(&mut self, lane: usize, rows: Rows<f32, N>) {
+        self.rows::<N>(lane).copy_from_slice(&rows);
+    }
+}
