@@ -9,6 +9,8 @@ mod check;
 mod expand;
 mod mistakes;
 mod model;
+#[cfg(test)]
+mod tests;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
@@ -37,9 +39,12 @@ use model::Instance;
 /// | `crate = path` | Where `mmbuf` is, when renamed or re-exported |
 #[proc_macro_derive(MultiMeshInstance, attributes(mmbuf, transform3d, transform2d, color, custom))]
 pub fn derive_multi_mesh_instance(input: TokenStream) -> TokenStream {
-    let input: DeriveInput = parse_macro_input!(input);
+    derive(&parse_macro_input!(input)).into()
+}
+
+fn derive(input: &DeriveInput) -> proc_macro2::TokenStream {
     let mut mistakes: Mistakes = Mistakes::default();
-    let mut instance: Instance<'_> = attr::read(&input, &mut mistakes);
+    let mut instance: Instance<'_> = attr::read(input, &mut mistakes);
     check::all(&mut instance, &mut mistakes);
-    expand::instance(&instance, mistakes).into()
+    expand::instance(&instance, mistakes)
 }

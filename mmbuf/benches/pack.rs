@@ -18,7 +18,9 @@ fn main() {
 fn time<T: Case, R>(bencher: Bencher<'_, '_>, count: usize, pack: impl Fn(&[T], &mut [f32]) -> R) {
     let items: Vec<T> = rival::items(count);
     let mut out: Vec<f32> = vec![1.; count * T::STRIDE];
-    bencher.counter(ItemsCount::new(count)).bench_local(|| pack(black_box(&items), black_box(&mut out)));
+    bencher
+        .counter(ItemsCount::new(count))
+        .bench_local(|| pack(black_box(&items), black_box(&mut out)));
 }
 
 #[divan::bench(types = [Parts3d, Angle2d, Whole3d], args = COUNTS)]

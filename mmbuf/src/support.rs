@@ -5,11 +5,17 @@ pub use std::option::Option::{None, Some};
 pub use bytemuck::{Pod, Zeroable};
 
 pub use crate::convert::LaneKind;
-use crate::convert::{Lane, to_byte};
+use crate::convert::{Lane, ToCustom, to_byte};
 pub use crate::instance::{CustomField, CustomFields, pack_one};
 pub use crate::kernel::{Recipe, Staged, Turn2d, Turn3d, flip_scale, stage2d, stage3d};
 use crate::kernel::srgb_to_linear;
 use crate::layout::{Rows2d, Rows3d};
+
+/// `to_custom` with no associated type in its result, which would repeat a field's error.
+#[inline(always)]
+pub fn custom_lanes<T: ToCustom<N, Lane = L> + ?Sized, L: Lane, const N: usize>(value: &T) -> [L; N] {
+    value.to_custom()
+}
 
 /// Custom lanes in the `f32` format.
 #[inline(always)]
@@ -37,7 +43,28 @@ pub fn linear_bytes<const N: usize>(mut color: [f32; N]) -> [u8; N] {
     color.map(to_byte)
 }
 
-/// Copies a `pod` struct, so that a missing `Copy` is an error only at its `Pod` impl.
+/// `Copy`, with an error in our words.
+#[diagnostic::on_unimplemented(
+    message = "a `pod` struct must be `Copy`",
+    label = "add `Clone, Copy` to the derives of `{Self}`"
+)]
+pub trait PodStruct {
+    const CHECKED: usize = 0;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> PodStruct for T {}
+
+/// `T` by way of a constant. If the constant has an error, uses of the type add no more.
+pub trait After<T> {
+    type Type;
+}
+
+impl<T, const CHECK: usize> After<T> for [(); CHECK] {
+    type Type = T;
+}
+
+/// Copies a `pod` struct, with no error of its own if that is not `Copy`.
 #[inline(always)]
 pub fn copy<T: Pod>(record: &T) -> T {
     *record

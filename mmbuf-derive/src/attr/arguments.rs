@@ -28,7 +28,9 @@ pub(super) fn read(attribute: &Attribute, mistakes: &mut Mistakes) -> Vec<Argume
     let parser = |input: ParseStream<'_>| {
         while !input.is_empty() {
             match argument(input, mistakes)? {
-                Some(Argument { word, .. }) if arguments.iter().any(|earlier| earlier.word == word) => {
+                Some(Argument { word, .. })
+                    if arguments.iter().any(|earlier| earlier.word == word) =>
+                {
                     mistakes.add(&word, format!("`{word}` is given twice: remove one"));
                 }
                 argument => arguments.extend(argument),
@@ -102,7 +104,12 @@ impl Argument {
     }
 
     /// The value, which must be `what`. One in quotes is a mistake, but is still understood.
-    pub(super) fn value<T: Parse>(self, what: &str, example: &str, mistakes: &mut Mistakes) -> Option<T> {
+    pub(super) fn value<T: Parse>(
+        self,
+        what: &str,
+        example: &str,
+        mistakes: &mut Mistakes,
+    ) -> Option<T> {
         let word: &Ident = &self.word;
         let value: TokenStream = self.value.unwrap_or_default();
         if let Ok(parsed) = syn::parse2(value.clone()) {
@@ -111,7 +118,8 @@ impl Argument {
         if let Ok(quoted) = syn::parse2::<LitStr>(value.clone())
             && let Ok(parsed) = quoted.parse()
         {
-            mistakes.add(&quoted, format!("remove the quotes: write `{word} = {}`", quoted.value()));
+            mistakes
+                .add(&quoted, format!("remove the quotes: write `{word} = {}`", quoted.value()));
             return Some(parsed);
         }
         let at: TokenStream = if value.is_empty() { word.to_token_stream() } else { value };

@@ -8,7 +8,11 @@ use super::arguments;
 use crate::mistakes::Mistakes;
 use crate::model::{DataField, Format, Source};
 
-pub(super) fn read<'a>(attribute: &Attribute, source: Source<'a>, mistakes: &mut Mistakes) -> Option<DataField<'a>> {
+pub(super) fn read<'a>(
+    attribute: &Attribute,
+    source: Source<'a>,
+    mistakes: &mut Mistakes,
+) -> Option<DataField<'a>> {
     let name: &Ident = source.attribute;
     let is_color: bool = name == "color";
     let mut field: DataField<'a> = DataField {
@@ -22,15 +26,24 @@ pub(super) fn read<'a>(attribute: &Attribute, source: Source<'a>, mistakes: &mut
     let earlier_mistakes: usize = mistakes.count();
     for argument in arguments::read(attribute, mistakes) {
         let word: String = argument.word.to_string();
-        if let Some(format) = [Format::U8, Format::F32].into_iter().find(|format| format.name() == word) {
+        if let Some(format) =
+            [Format::U8, Format::F32].into_iter().find(|format| format.name() == word)
+        {
             if field.format_word != *name {
-                mistakes.add(&argument.word, "there are two formats: keep `f32`, or `u8` for Godot 3's one-slot format");
+                mistakes.add(
+                    &argument.word,
+                    "there are two formats: keep `f32`, or `u8` for Godot 3's one-slot format",
+                );
             }
             (field.format, field.format_word) = (format, argument.flag(mistakes));
-        } else if let Some(lanes) = if is_color { color_lanes(&word) } else { custom_lanes(&word) } {
+        } else if let Some(lanes) = if is_color { color_lanes(&word) } else { custom_lanes(&word) }
+        {
             if field.lanes_word != *name {
                 let example: &str = field.spell(0..3);
-                mistakes.add(&argument.word, format!("lanes are named twice: write them as one word, such as `{example}`"));
+                mistakes.add(
+                    &argument.word,
+                    format!("lanes are named twice: write them as one word, such as `{example}`"),
+                );
             }
             (field.lanes, field.lanes_word) = (lanes, argument.flag(mistakes));
         } else if word == "with" {
@@ -43,7 +56,10 @@ pub(super) fn read<'a>(attribute: &Attribute, source: Source<'a>, mistakes: &mut
     }
     if let Some(conversion) = &field.conversion {
         if is_color && field.lanes == (3..4) {
-            mistakes.add(conversion, "alpha is never converted: move `srgb_to_linear` to the `rgb` field");
+            mistakes.add(
+                conversion,
+                "alpha is never converted: move `srgb_to_linear` to the `rgb` field",
+            );
         } else if !is_color && field.format == Format::U8 {
             mistakes.add(
                 conversion,
@@ -69,16 +85,25 @@ fn custom_lanes(word: &str) -> Option<Range<usize>> {
 
 fn explain_unknown(word: &str, is_color: bool) -> String {
     let looks_like_lanes: bool = word.chars().all(|letter| "xyzwrgba".contains(letter));
-    let looks_like_format: bool = word.len() > 1 && word.chars().skip(1).all(|letter| letter.is_ascii_digit());
+    let looks_like_format: bool =
+        word.len() > 1 && word.chars().skip(1).all(|letter| letter.is_ascii_digit());
     if looks_like_format {
-        format!("unknown format `{word}`: the buffer stores `f32`, or `u8` on Godot 3, whatever the field's own type")
+        format!(
+            "unknown format `{word}`: the buffer stores `f32`, or `u8` on Godot 3, whatever the field's own type"
+        )
     } else if looks_like_lanes && is_color {
         format!("a color has no lanes `{word}`: write `rgb` or `a`, or no lanes for all of it")
     } else if looks_like_lanes {
-        format!("`{word}` is not a run of the four lanes `xyzw`: name neighbours in order, such as `x`, `xy` or `yzw`")
+        format!(
+            "`{word}` is not a run of the four lanes `xyzw`: name neighbours in order, such as `x`, `xy` or `yzw`"
+        )
     } else if is_color {
-        format!("unknown argument `{word}`: `#[color]` takes a format (`f32` or `u8`), lanes (`rgb` or `a`), `srgb_to_linear` and `with = path`")
+        format!(
+            "unknown argument `{word}`: `#[color]` takes a format (`f32` or `u8`), lanes (`rgb` or `a`), `srgb_to_linear` and `with = path`"
+        )
     } else {
-        format!("unknown argument `{word}`: `#[custom]` takes a format (`f32` or `u8`), lanes (a run of `xyzw`), `cast` and `with = path`")
+        format!(
+            "unknown argument `{word}`: `#[custom]` takes a format (`f32` or `u8`), lanes (a run of `xyzw`), `cast` and `with = path`"
+        )
     }
 }

@@ -27,7 +27,12 @@ pub(crate) fn read<'a>(input: &'a DeriveInput, mistakes: &mut Mistakes) -> Insta
         if name == "mmbuf" {
             options::read(attribute, &mut instance.options, mistakes);
         } else if is_one_of(name, TRANSFORMS) || is_one_of(name, DATA) {
-            mistakes.add(name, format!("`#[{name}]` belongs on a field: move it to the field that holds the value"));
+            mistakes.add(
+                name,
+                format!(
+                    "`#[{name}]` belongs on a field: move it to the field that holds the value"
+                ),
+            );
             instance.transform_unknown |= is_one_of(name, TRANSFORMS);
         }
     }
@@ -61,10 +66,17 @@ fn fields<'a>(input: &'a DeriveInput, mistakes: &mut Mistakes) -> Option<&'a Fie
     None
 }
 
-fn read_field<'a>(instance: &mut Instance<'a>, field: &'a Field, member: &Member, index: usize, mistakes: &mut Mistakes) {
+fn read_field<'a>(
+    instance: &mut Instance<'a>,
+    field: &'a Field,
+    member: &Member,
+    index: usize,
+    mistakes: &mut Mistakes,
+) {
     let mut packed: bool = false;
     for (name, attribute) in named(&field.attrs) {
-        let source: Source<'a> = Source { field, member: member.clone(), index, attribute: name, with: None };
+        let source: Source<'a> =
+            Source { field, member: member.clone(), index, attribute: name, with: None };
         if is_one_of(name, TRANSFORMS) {
             match transform::read(attribute, source, mistakes) {
                 Some(transform) => instance.transforms.push(transform),

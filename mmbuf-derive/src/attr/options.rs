@@ -12,14 +12,22 @@ pub(super) fn read(attribute: &Attribute, options: &mut Options, mistakes: &mut 
         let repeated: bool = match word.to_string().as_str() {
             "pod" => options.pod.replace(argument.flag(mistakes)).is_some(),
             "flip_y" => options.flip_y.replace(argument.flag(mistakes)).is_some(),
-            "packed" => keep_first(&mut options.packed, argument.value("a name for the record", "BoidRecord", mistakes)),
-            "crate" => keep_first(&mut options.runtime, argument.value("the path of mmbuf", "engine::mmbuf", mistakes)),
+            "packed" => keep_first(
+                &mut options.packed,
+                argument.value("a name for the record", "BoidRecord", mistakes),
+            ),
+            "crate" => keep_first(
+                &mut options.runtime,
+                argument.value("the path of mmbuf", "engine::mmbuf", mistakes),
+            ),
             "godot" => {
-                let version: Option<LitInt> = argument.value("the engine's major version", "4", mistakes);
+                let version: Option<LitInt> =
+                    argument.value("the engine's major version", "4", mistakes);
                 match version.as_ref().map(LitInt::base10_digits) {
                     Some("4") => options.godot4 = true,
                     Some("3") | None => {}
-                    Some(_) => mistakes.add(version, "unknown Godot version: write `godot = 3` or `godot = 4`"),
+                    Some(_) => mistakes
+                        .add(version, "unknown Godot version: write `godot = 3` or `godot = 4`"),
                 }
                 false
             }

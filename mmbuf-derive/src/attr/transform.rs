@@ -22,11 +22,16 @@ const PARTS_2D: [(&str, Part); 4] = [
     ("scale", Part::Scale),
 ];
 
-pub(super) fn read<'a>(attribute: &Attribute, source: Source<'a>, mistakes: &mut Mistakes) -> Option<TransformField<'a>> {
+pub(super) fn read<'a>(
+    attribute: &Attribute,
+    source: Source<'a>,
+    mistakes: &mut Mistakes,
+) -> Option<TransformField<'a>> {
     let name: &Ident = source.attribute;
     let (dimensions, parts): (usize, &[(&str, Part)]) =
         if name == "transform3d" { (3, &PARTS_3D) } else { (2, &PARTS_2D) };
-    let mut field: TransformField<'a> = TransformField { source, dimensions, part: Part::Whole, word: name.clone() };
+    let mut field: TransformField<'a> =
+        TransformField { source, dimensions, part: Part::Whole, word: name.clone() };
     let earlier_mistakes: usize = mistakes.count();
     for argument in arguments::read(attribute, mistakes) {
         let word: &Ident = &argument.word;

@@ -9,7 +9,10 @@ use crate::model::{DataField, Format};
 
 pub(super) fn check(fields: &mut Vec<DataField<'_>>, godot4: bool, mistakes: &mut Mistakes) {
     for field in fields.extract_if(.., |field| godot4 && field.format == Format::U8) {
-        mistakes.add(field.format_word, "Godot 4 has no `u8` format: write `f32`, which takes a field of bytes too");
+        mistakes.add(
+            field.format_word,
+            "Godot 4 has no `u8` format: write `f32`, which takes a field of bytes too",
+        );
     }
 
     let Some(usual) = most_common(fields, |field| field.format) else { return };
@@ -37,7 +40,11 @@ fn shared_lanes(a: &DataField<'_>, b: &DataField<'_>) -> Range<usize> {
     a.lanes.start.max(b.lanes.start)..a.lanes.end.min(b.lanes.end)
 }
 
-fn explain_overlap(kept: &DataField<'_>, field: &DataField<'_>, filled: &[DataField<'_>]) -> String {
+fn explain_overlap(
+    kept: &DataField<'_>,
+    field: &DataField<'_>,
+    filled: &[DataField<'_>],
+) -> String {
     let free: String = free_lanes(filled);
     let fix: String = if free.is_empty() {
         "an instance has just four lanes, so remove a field or give one fewer".to_owned()

@@ -21,5 +21,8 @@ pub(crate) fn all(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
 
 /// The first of the items with the most common key. Those that differ from it are at fault.
 fn most_common<T, K: PartialEq>(items: &[T], key: impl Fn(&T) -> K) -> Option<&T> {
-    items.iter().rev().max_by_key(|item| items.iter().filter(|other| key(other) == key(item)).count())
+    items
+        .iter()
+        .rev()
+        .max_by_key(|item| items.iter().filter(|other| key(other) == key(item)).count())
 }

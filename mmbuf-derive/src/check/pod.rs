@@ -24,24 +24,31 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
         mistakes.add(flip_y, converts("`flip_y`", "store `Rows2d::flip_y()` of the transform"));
     }
     if let Some(packed) = &instance.options.packed {
-        mistakes.add(packed, "a `pod` struct is its own record, so there is none to name: remove `packed` or `pod`");
+        mistakes.add(
+            packed,
+            "a `pod` struct is its own record, so there is none to name: remove `packed` or `pod`",
+        );
     }
     if !input.generics.params.is_empty() {
         mistakes.add(&input.generics, "a `pod` struct cannot be generic, since its layout must be known: remove the generics or `pod`");
     }
     for field in &instance.unpacked {
-        let at: TokenStream = field.ident.as_ref().map_or(field.ty.to_token_stream(), Ident::to_token_stream);
+        let at: TokenStream =
+            field.ident.as_ref().map_or(field.ty.to_token_stream(), Ident::to_token_stream);
         mistakes.add(at, "every field of a `pod` struct is in the buffer: mark this one, keep it elsewhere, or remove `pod`");
     }
 }
 
 fn converts(what: &str, instead: &str) -> String {
-    format!("nothing converts in a `pod` struct, so it cannot have {what}: {instead}, or remove `pod`")
+    format!(
+        "nothing converts in a `pod` struct, so it cannot have {what}: {instead}, or remove `pod`"
+    )
 }
 
 fn nothing_converts(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     const STORE: &str = "store the converted value";
-    let parts: Vec<_> = instance.transforms.extract_if(.., |field| field.part != Part::Whole).collect();
+    let parts: Vec<_> =
+        instance.transforms.extract_if(.., |field| field.part != Part::Whole).collect();
     if let Some(part) = parts.first() {
         let instead: String = format!("store one `mmbuf::Rows{}d`", part.dimensions);
         mistakes.add(&part.word, converts("a transform in parts", &instead));
@@ -60,8 +67,13 @@ fn nothing_converts(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
             }
             false
         });
-        if let Some(split) = fields.iter().find(|field| field.format == Format::U8 && field.lanes.len() < 4) {
-            mistakes.add(&split.lanes_word, "a `pod` struct cannot split a `u8` slot: store one `[u8; 4]`, or remove `pod`");
+        if let Some(split) =
+            fields.iter().find(|field| field.format == Format::U8 && field.lanes.len() < 4)
+        {
+            mistakes.add(
+                &split.lanes_word,
+                "a `pod` struct cannot split a `u8` slot: store one `[u8; 4]`, or remove `pod`",
+            );
             fields.clear();
         }
     }
@@ -78,7 +90,8 @@ fn only_repr_c(input: &DeriveInput, pod: Option<&Ident>, mistakes: &mut Mistakes
         .flat_map(words)
         .collect();
     if hints.is_empty() {
-        mistakes.add(pod, "a `pod` struct needs `#[repr(C)]`, or Rust may reorder its fields: add it");
+        mistakes
+            .add(pod, "a `pod` struct needs `#[repr(C)]`, or Rust may reorder its fields: add it");
     }
     for hint in hints.iter().filter(|hint| *hint != "C") {
         mistakes.add(hint, format!("a `pod` struct must have the buffer's own layout, which `{hint}` does not promise: write just `#[repr(C)]`"));
@@ -104,14 +117,19 @@ fn in_buffer_order(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     let data = instance.colors.iter().chain(&instance.customs).map(|field| &field.source);
     let sources: Vec<&Source<'_>> = transforms.chain(data).collect();
 
-    let shared = |at: &usize| sources[..*at].iter().any(|earlier| earlier.index == sources[*at].index);
+    let shared =
+        |at: &usize| sources[..*at].iter().any(|earlier| earlier.index == sources[*at].index);
     if let Some(at) = (0..sources.len()).find(shared) {
         mistakes.add(sources[at].attribute, "a field of a `pod` struct has one place in the buffer: add a field for this attribute, or remove `pod`");
     } else if let Some(pair) = sources.windows(2).find(|pair| pair[0].index > pair[1].index) {
-        let order: Vec<String> = sources.iter().map(|source| format!("`{}`", source.name())).collect();
+        let order: Vec<String> =
+            sources.iter().map(|source| format!("`{}`", source.name())).collect();
         mistakes.add(
             pair[1].attribute,
-            format!("this comes too early: a `pod` struct is in buffer order, so order its fields {}", order.join(", ")),
+            format!(
+                "this comes too early: a `pod` struct is in buffer order, so order its fields {}",
+                order.join(", ")
+            ),
         );
     }
 }

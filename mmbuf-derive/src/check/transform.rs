@@ -45,11 +45,21 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
 fn conflict(kept: &TransformField<'_>, field: &TransformField<'_>) -> Option<String> {
     let (other, other_word, word) = (kept.source.name(), &kept.word, &field.word);
     Some(match (kept.part, field.part) {
-        (Part::Whole, Part::Whole) => format!("an instance has one transform, and field `{other}` is already it: remove one, or combine them in one field"),
-        (Part::Whole, _) => format!("field `{other}` is already the whole transform, so it cannot have a `{word}` too: remove this, or give the transform in parts"),
-        (_, Part::Whole) => format!("this is a whole transform, but field `{other}` gives its `{other_word}`: name the part that this field holds, or remove the parts"),
-        (first, second) if first == second => format!("field `{other}` already gives the `{word}`: remove one"),
-        (Part::Turn(_), Part::Turn(_)) => format!("a transform turns in one way, and field `{other}` already gives its `{other_word}`: keep that or `{word}`"),
+        (Part::Whole, Part::Whole) => format!(
+            "an instance has one transform, and field `{other}` is already it: remove one, or combine them in one field"
+        ),
+        (Part::Whole, _) => format!(
+            "field `{other}` is already the whole transform, so it cannot have a `{word}` too: remove this, or give the transform in parts"
+        ),
+        (_, Part::Whole) => format!(
+            "this is a whole transform, but field `{other}` gives its `{other_word}`: name the part that this field holds, or remove the parts"
+        ),
+        (first, second) if first == second => {
+            format!("field `{other}` already gives the `{word}`: remove one")
+        }
+        (Part::Turn(_), Part::Turn(_)) => format!(
+            "a transform turns in one way, and field `{other}` already gives its `{other_word}`: keep that or `{word}`"
+        ),
         _ => return None,
     })
 }

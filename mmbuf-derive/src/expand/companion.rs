@@ -6,6 +6,7 @@ use syn::DeriveInput;
 
 use super::values::{staged_srgb, this};
 use super::{Expansion, lane_type};
+use crate::model::{Format, Instance, Part};
 
 impl Expansion<'_> {
     pub(super) fn with_companion(&self) -> TokenStream {
@@ -31,12 +32,13 @@ impl Expansion<'_> {
         let constants: TokenStream = self.constants();
         let staged: Ident = format_ident!("Transform{}d", self.dimensions());
         let srgb: bool = self.instance.colors.iter().any(staged_srgb);
+        let plain: bool = self.stages_plainly();
         let custom_fields: Option<TokenStream> = self.custom_fields(|field| self.lane_kind(field));
         let instance_impl: TokenStream = self.implement(quote! {
             type Packed = #record;
             #constants
             const __RECIPE: #private::Recipe =
-                #private::Recipe { transform: #private::Staged::#staged(#turn), srgb: #srgb };
+                #private::Recipe { transform: #private::Staged::#staged(#turn), srgb: #srgb, plain: #plain };
 
             #[inline]
             fn pack(&self) -> #record {
@@ -52,7 +54,11 @@ impl Expansion<'_> {
             #custom_fields
         });
 
-        let pod: TokenStream = self.implement_pod(&record, quote!(<#record as #runtime::MultiMeshInstance>::STRIDE_BYTES));
+        let pod: TokenStream = self.implement_pod(
+            &record,
+            quote!(),
+            quote!(<#record as #runtime::MultiMeshInstance>::STRIDE_BYTES),
+        );
         let shared_fields: Option<TokenStream> = custom_fields.and(self.custom_fields_of_struct());
         quote! {
             #[doc = #doc]
@@ -76,6 +82,13 @@ impl Expansion<'_> {
                 #shared_fields
             }
         }
+    }
+
+    /// A whole 3D transform is three vector moves already, and `u8` slots do not fill vectors.
+    fn stages_plainly(&self) -> bool {
+        let Instance { transforms, colors, customs, .. } = self.instance;
+        transforms.iter().any(|field| field.part == Part::Whole && field.dimensions == 3)
+            || colors.iter().chain(customs).any(|field| field.format == Format::U8)
     }
 
     /// The companion's `__custom_fields`. With type or const parameters, they have no one answer.

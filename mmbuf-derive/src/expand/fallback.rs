@@ -12,14 +12,15 @@ impl Expansion<'_> {
     pub(super) fn fallback(&self, mistakes: Mistakes) -> TokenStream {
         let (runtime, visibility) = (&self.runtime, &self.instance.input.vis);
         let mut errors = mistakes.into_errors().into_iter().map(Error::into_compile_error);
-        // An error in the place of a type gives a type that the compiler accepts any use of in
+        // A type that depends on an error is one that the compiler accepts any use of in
         // silence. The record is that type, and the constants come from it.
         let broken: Option<TokenStream> = errors.next();
         let record: Ident = self.companion_name();
-        let (field_checks, pod): (TokenStream, Option<TokenStream>) = match self.instance.options.pod {
-            Some(_) => (self.pod_field_checks(), Some(self.unchecked_pod())),
-            None => (self.field_checks(), None),
-        };
+        let (field_checks, pod): (TokenStream, Option<TokenStream>) =
+            match self.instance.options.pod {
+                Some(_) => (self.pod_field_checks(), Some(self.unchecked_pod())),
+                None => (self.field_checks(), None),
+            };
         let instance_impl: TokenStream = self.implement(quote! {
             type Packed = #record;
             const LAYOUT: #runtime::Layout = <#record>::LAYOUT;
@@ -30,7 +31,7 @@ impl Expansion<'_> {
             }
         });
         quote! {
-            #visibility type #record = #broken;
+            #visibility type #record = <[(); #broken] as ::core::iter::IntoIterator>::Item;
             #(#errors)*
             #instance_impl
             #pod
@@ -48,7 +49,8 @@ impl Expansion<'_> {
     }
 
     fn pod_field_checks(&self) -> TokenStream {
-        let sizes: Option<TokenStream> = self.instance.input.generics.params.is_empty().then(|| self.pod_field_bytes());
+        let sizes: Option<TokenStream> =
+            self.instance.input.generics.params.is_empty().then(|| self.pod_field_bytes());
         quote!(let _ = (#sizes);)
     }
 

@@ -13,8 +13,10 @@ use crate::mistakes::Mistakes;
 use crate::model::{DataField, Format, Instance};
 
 pub(crate) fn instance(instance: &Instance<'_>, mistakes: Mistakes) -> TokenStream {
-    let runtime: TokenStream = instance.options.runtime.as_ref().map_or(quote!(::mmbuf), ToTokens::to_token_stream);
-    let expansion: Expansion<'_> = Expansion { instance, private: quote!(#runtime::__private), runtime };
+    let runtime: TokenStream =
+        instance.options.runtime.as_ref().map_or(quote!(::mmbuf), ToTokens::to_token_stream);
+    let expansion: Expansion<'_> =
+        Expansion { instance, private: quote!(#runtime::__private), runtime };
     if mistakes.count() > 0 {
         expansion.fallback(mistakes)
     } else if instance.options.pod.is_some() {
@@ -46,7 +48,8 @@ impl Expansion<'_> {
     fn companion_name(&self) -> Ident {
         let name: &Ident = &self.instance.input.ident;
         // Resolved like the struct's own name, but marked as generated so that lints leave it be.
-        let default = || format_ident!("{}Packed", name, span = Span::call_site().located_at(name.span()));
+        let default =
+            || format_ident!("{}Packed", name, span = Span::call_site().located_at(name.span()));
         self.instance.options.packed.clone().unwrap_or_else(default)
     }
 
@@ -63,8 +66,8 @@ impl Expansion<'_> {
     fn constants(&self) -> TokenStream {
         let (runtime, private) = (&self.runtime, &self.private);
         let transform: Ident = format_ident!("Transform{}d", self.dimensions());
-        let [color, custom]: [TokenStream; 2] =
-            [&self.instance.colors, &self.instance.customs].map(|fields| match fields.first().map(|field| field.format) {
+        let [color, custom]: [TokenStream; 2] = [&self.instance.colors, &self.instance.customs]
+            .map(|fields| match fields.first().map(|field| field.format) {
                 Some(Format::U8) => quote!(#private::Some(#runtime::Format::U8)),
                 Some(Format::F32) => quote!(#private::Some(#runtime::Format::F32)),
                 None => quote!(#private::None),
@@ -90,19 +93,25 @@ impl Expansion<'_> {
             }
             None => quote!(#private::None),
         });
-        (!fields.is_empty()).then(|| quote!(fn __custom_fields() -> #private::CustomFields { [#(#lanes),*] }))
+        (!fields.is_empty())
+            .then(|| quote!(fn __custom_fields() -> #private::CustomFields { [#(#lanes),*] }))
     }
 
     /// The `Pod` impl of a `#[repr(C)]` record, whose fields the caller knows to be `Pod` and to
     /// take `field_bytes` in all. The assertion then rules out padding.
-    fn implement_pod(&self, record: &Ident, field_bytes: TokenStream) -> TokenStream {
+    fn implement_pod(
+        &self,
+        record: &Ident,
+        bounds: TokenStream,
+        field_bytes: TokenStream,
+    ) -> TokenStream {
         let private: &TokenStream = &self.private;
         quote! {
             const _: () = #private::assert_no_padding::<#record>(#field_bytes);
             #[automatically_derived]
             unsafe impl #private::Zeroable for #record {}
             #[automatically_derived]
-            unsafe impl #private::Pod for #record {}
+            unsafe impl #private::Pod for #record #bounds {}
         }
     }
 }

@@ -9,12 +9,15 @@ use crate::model::{Format, Source};
 impl Expansion<'_> {
     pub(super) fn pod(&self) -> TokenStream {
         let (private, constants) = (&self.private, self.constants());
+        let name: &Ident = &self.instance.input.ident;
+        let record: TokenStream =
+            quote!(<[(); <#name as #private::PodStruct>::CHECKED] as #private::After<#name>>::Type);
         let custom_fields: Option<TokenStream> = self.custom_fields(|field| match field.format {
             Format::U8 => quote!(#private::LaneKind::Unsigned),
             Format::F32 => quote!(#private::LaneKind::Float),
         });
         let mut tokens: TokenStream = self.implement(quote! {
-            type Packed = Self;
+            type Packed = #record;
             #constants
 
             #[inline(always)]
@@ -24,16 +27,22 @@ impl Expansion<'_> {
 
             #custom_fields
         });
-        tokens.extend(self.implement_pod(&self.instance.input.ident, self.pod_field_bytes()));
+        tokens.extend(self.implement_pod(
+            name,
+            quote!(where #record: ::core::marker::Copy),
+            self.pod_field_bytes(),
+        ));
         tokens
     }
 
     /// The size of all fields, in an expression that compiles only if each has its slot's type.
     pub(super) fn pod_field_bytes(&self) -> TokenStream {
         let (private, name): (&TokenStream, &Ident) = (&self.private, &self.instance.input.ident);
-        let transforms = self.instance.transforms.iter().map(|field| (&field.source, self.rows_type()));
+        let transforms =
+            self.instance.transforms.iter().map(|field| (&field.source, self.rows_type()));
         let data = self.instance.colors.iter().chain(&self.instance.customs).map(|field| {
-            let (lane, width) = (lane_type(field.format), Literal::usize_unsuffixed(field.lanes.len()));
+            let (lane, width) =
+                (lane_type(field.format), Literal::usize_unsuffixed(field.lanes.len()));
             (&field.source, if field.lanes.len() == 1 { lane } else { quote!([#lane; #width]) })
         });
         let sizes = transforms.chain(data).map(|(Source { field, member, .. }, slot)| {

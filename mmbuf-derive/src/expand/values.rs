@@ -1,7 +1,8 @@
 //! The expressions that turn fields into the parts of a record.
 
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::Member;
 use syn::spanned::Spanned;
 
 use super::Expansion;
@@ -25,7 +26,8 @@ impl Expansion<'_> {
         let flip_y: bool = self.instance.options.flip_y.is_some();
         let mut position: TokenStream = quote!([0.0; #dimensions]);
         let mut scale: TokenStream = quote!([1.0; #dimensions]);
-        let (mut turn, mut recipe): (TokenStream, TokenStream) = (quote!([]), quote!(#private::None));
+        let (mut turn, mut recipe): (TokenStream, TokenStream) =
+            (quote!([]), quote!(#private::None));
         for field in fields {
             let value: TokenStream = self.transform_part(field);
             match field.part {
@@ -55,7 +57,9 @@ impl Expansion<'_> {
 
     pub(super) fn transform_part(&self, field: &TransformField<'_>) -> TokenStream {
         let size: Option<usize> = Some(field.dimensions);
-        let convert = |name: &str, size: Option<usize>, method: &str| self.convert(&field.source, name, size, method);
+        let convert = |name: &str, size: Option<usize>, method: &str| {
+            self.convert(&field.source, name, size, method)
+        };
         match field.part {
             Part::Whole if field.dimensions == 2 => convert("ToTransform2d", None, "to_rows2d"),
             Part::Whole => convert("ToTransform3d", None, "to_rows3d"),
@@ -74,7 +78,9 @@ impl Expansion<'_> {
     pub(super) fn color(&self) -> TokenStream {
         let private: &TokenStream = &self.private;
         join_lanes(&self.instance.colors, (1., u8::MAX), |field| {
-            let convert = |method: &str| self.convert(&field.source, "ToColor", Some(field.lanes.len()), method);
+            let convert = |method: &str| {
+                self.convert(&field.source, "ToColor", Some(field.lanes.len()), method)
+            };
             match (field.format, &field.conversion) {
                 (Format::F32, _) => convert("to_color"),
                 (Format::U8, None) => convert("to_color_bytes"),
@@ -109,35 +115,51 @@ impl Expansion<'_> {
     }
 
     fn custom_lanes(&self, field: &DataField<'_>) -> TokenStream {
-        let width: Option<usize> = Some(field.lanes.len());
-        match field.conversion {
-            Some(_) => self.convert(&field.source, "CastToCustom", width, "cast_to_custom"),
-            None => self.convert(&field.source, "ToCustom", width, "to_custom"),
+        let width: usize = field.lanes.len();
+        if field.conversion.is_some() {
+            return self.convert(&field.source, "CastToCustom", Some(width), "cast_to_custom");
         }
+        let (private, (value_type, value)) = (&self.private, read(&field.source));
+        quote!(#private::custom_lanes::<#value_type, _, #width>(#value))
     }
 
-    /// Calls a conversion trait, in such a way that an error lands on the field's type or on `with`.
-    fn convert(&self, source: &Source<'_>, name: &str, size: Option<usize>, method: &str) -> TokenStream {
-        let (runtime, this, member) = (&self.runtime, this(), &source.member);
+    fn convert(
+        &self,
+        source: &Source<'_>,
+        name: &str,
+        size: Option<usize>,
+        method: &str,
+    ) -> TokenStream {
+        let (runtime, (value_type, value)) = (&self.runtime, read(source));
         let (name, method) = (format_ident!("{name}"), format_ident!("{method}"));
-        let size: Option<TokenStream> = size.map(Literal::usize_unsuffixed).map(|size| quote!(<#size>));
-        match &source.with {
-            None => {
-                let field_type = &source.field.ty;
-                quote!(<#field_type as #runtime::convert::#name #size>::#method(&#this.#member))
-            }
-            Some(with) => {
-                let span: Span = with.span().resolved_at(Span::call_site());
-                let (this, inferred) = (Ident::new(&this.to_string(), span), quote_spanned!(span=> _));
-                let converted: TokenStream = quote_spanned!(span=> &#with(&#this.#member));
-                quote!(<#inferred as #runtime::convert::#name #size>::#method(#converted))
-            }
-        }
+        let size: Option<TokenStream> =
+            size.map(Literal::usize_unsuffixed).map(|size| quote!(<#size>));
+        quote!(<#value_type as #runtime::convert::#name #size>::#method(#value))
     }
 }
 
+/// The type to convert and a reference to its value, placed so that an error lands on the field's
+/// type or on `with`.
+fn read(source: &Source<'_>) -> (TokenStream, TokenStream) {
+    let (mut this, mut member): (Ident, Member) = (this(), source.member.clone());
+    let Some(with) = &source.with else {
+        return (source.field.ty.to_token_stream(), quote!(&#this.#member));
+    };
+    let span: Span = with.path.segments.last().span().resolved_at(Span::call_site());
+    this.set_span(span);
+    match &mut member {
+        Member::Named(name) => name.set_span(span),
+        Member::Unnamed(index) => index.span = span,
+    }
+    (quote_spanned!(span=> _), quote_spanned!(span=> &#with(&#this.#member)))
+}
+
 /// An array of four lanes from the fields' arrays, with `missing` in each format for the rest.
-fn join_lanes(fields: &[DataField<'_>], missing: (f32, u8), value: impl Fn(&DataField<'_>) -> TokenStream) -> TokenStream {
+fn join_lanes(
+    fields: &[DataField<'_>],
+    missing: (f32, u8),
+    value: impl Fn(&DataField<'_>) -> TokenStream,
+) -> TokenStream {
     let name = |field: &DataField<'_>| format_ident!("__mmbuf_lanes{}", field.lanes.start);
     let lanes = (0..4).map(|lane| match fields.iter().find(|field| field.lanes.contains(&lane)) {
         Some(field) => {
@@ -146,7 +168,11 @@ fn join_lanes(fields: &[DataField<'_>], missing: (f32, u8), value: impl Fn(&Data
         }
         None => {
             let bytes: bool = fields.iter().any(|field| field.format == Format::U8);
-            let literal: Literal = if bytes { Literal::u8_suffixed(missing.1) } else { Literal::f32_suffixed(missing.0) };
+            let literal: Literal = if bytes {
+                Literal::u8_suffixed(missing.1)
+            } else {
+                Literal::f32_suffixed(missing.0)
+            };
             quote!(#literal)
         }
     });

@@ -1,6 +1,9 @@
 //! Game structs that cover each kind of conversion, lean and fat.
 
-#![allow(dead_code, reason = "each benchmark uses some of the cases, and fat ones have idle fields")]
+#![allow(
+    dead_code,
+    reason = "each benchmark uses some of the cases, and fat ones have idle fields"
+)]
 
 pub(crate) mod rival;
 

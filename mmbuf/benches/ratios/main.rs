@@ -21,12 +21,16 @@ const WAYS: [&str; 7] = ["slice", "bounds", "vec", "single", "iter", "filter", "
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let ways: Vec<&str> = chosen(&arguments, WAYS.to_vec());
-    let mut counts: Vec<usize> = arguments.iter().filter_map(|argument| argument.parse().ok()).collect();
+    let mut counts: Vec<usize> =
+        arguments.iter().filter_map(|argument| argument.parse().ok()).collect();
     if counts.is_empty() {
         counts = COUNTS.to_vec();
     }
     println!("Nanoseconds per instance. The rival of `threads` is mmbuf on one thread.");
-    println!("{:14}{:8}{:>9}{:>9}{:>9}{:>9}{:>9}{:>9}", "case", "way", "count", "mmbuf", "rival", "copy", "speedup", "of copy");
+    println!(
+        "{:14}{:8}{:>9}{:>9}{:>9}{:>9}{:>9}{:>9}",
+        "case", "way", "count", "mmbuf", "rival", "copy", "speedup", "of copy"
+    );
     macro_rules! run {
         ($($case:ident),*) => {
             let cases: Vec<&str> = chosen(&arguments, vec![$(stringify!($case)),*]);
@@ -36,14 +40,30 @@ fn main() {
         };
     }
     run!(
-        Parts3d, Lean3d, Fat3d, Double3d, Euler3d, Yaw3d, Facing3d, Srgb3d, Whole3d, Matrix3d,
-        WholeDouble3d, Ready3d, Angle2d, Facing2d, Tile2d, Whole2d, Bytes2d
+        Parts3d,
+        Lean3d,
+        Fat3d,
+        Double3d,
+        Euler3d,
+        Yaw3d,
+        Facing3d,
+        Srgb3d,
+        Whole3d,
+        Matrix3d,
+        WholeDouble3d,
+        Ready3d,
+        Angle2d,
+        Facing2d,
+        Tile2d,
+        Whole2d,
+        Bytes2d
     );
 }
 
 /// The options that the arguments name, or all if they name none.
 fn chosen<'a>(arguments: &[String], options: Vec<&'a str>) -> Vec<&'a str> {
-    let named: Vec<&str> = options.iter().copied().filter(|option| arguments.iter().any(|a| a == option)).collect();
+    let named: Vec<&str> =
+        options.iter().copied().filter(|option| arguments.iter().any(|a| a == option)).collect();
     if named.is_empty() { options } else { named }
 }
 
@@ -69,8 +89,13 @@ fn measure<T: Case>(name: &str, ways: &[&str], count: usize) {
             2 => black_box(&mut out).copy_from_slice(cast_slice(black_box(&ready))),
             _ => drop([ours, theirs][contender](black_box(&items), &alive, black_box(&mut out))),
         });
-        let [ours, theirs, copy]: [f64; 3] = [0, 1, 2].map(|contender| times[contender] / count as f64);
-        println!("{name:14}{way:8}{count:9}{ours:9.2}{theirs:9.2}{copy:9.2}{:9.2}{:9.2}", theirs / ours, ours / copy);
+        let [ours, theirs, copy]: [f64; 3] =
+            [0, 1, 2].map(|contender| times[contender] / count as f64);
+        println!(
+            "{name:14}{way:8}{count:9}{ours:9.2}{theirs:9.2}{copy:9.2}{:9.2}{:9.2}",
+            theirs / ours,
+            ours / copy
+        );
     }
 }
 
@@ -88,19 +113,34 @@ fn contenders<T: Case>(way: &str) -> [Way<T>; 2] {
         rival::pack_into(items, out);
         nothing(())
     };
-    let bounds: Way<T> = |items, _, out| (mmbuf::pack_with_bounds(items, out, black_box(MESH)).unwrap().unwrap(), Vec::new());
+    let bounds: Way<T> = |items, _, out| {
+        (mmbuf::pack_with_bounds(items, out, black_box(MESH)).unwrap().unwrap(), Vec::new())
+    };
     match way {
         "slice" => [|items, _, out| nothing(mmbuf::pack_into(items, out)), plain],
-        "bounds" => [bounds, |items, _, out| (rival::pack_with_bounds(items, out, black_box(MESH)), Vec::new())],
-        "vec" => [|items, _, _| (MESH, mmbuf::pack(items)), |items, _, _| (MESH, items.iter().map(T::by_hand).collect())],
+        "bounds" => [bounds, |items, _, out| {
+            (rival::pack_with_bounds(items, out, black_box(MESH)), Vec::new())
+        }],
+        "vec" => [
+            |items, _, _| (MESH, mmbuf::pack(items)),
+            |items, _, _| (MESH, items.iter().map(T::by_hand).collect()),
+        ],
         "single" => [
             |items, _, out| {
-                items.iter().zip(cast_slice_mut(out)).for_each(|(item, record)| *record = item.pack());
+                items
+                    .iter()
+                    .zip(cast_slice_mut(out))
+                    .for_each(|(item, record)| *record = item.pack());
                 nothing(())
             },
             plain,
         ],
-        "iter" => [|items, alive, out| nothing(mmbuf::pack_iter_into(items.iter().zip(alive).map(|pair| pair.0), out)), plain],
+        "iter" => [
+            |items, alive, out| {
+                nothing(mmbuf::pack_iter_into(items.iter().zip(alive).map(|pair| pair.0), out))
+            },
+            plain,
+        ],
         "filter" => [
             |items, alive, out| nothing(mmbuf::pack_iter_into(living(items, alive), out)),
             |items, alive, out| {
@@ -108,6 +148,14 @@ fn contenders<T: Case>(way: &str) -> [Way<T>; 2] {
                 nothing(())
             },
         ],
-        _ => [|items, _, out| (mmbuf::par_pack_with_bounds(items, out, black_box(MESH)).unwrap().unwrap(), Vec::new()), bounds],
+        _ => [
+            |items, _, out| {
+                (
+                    mmbuf::par_pack_with_bounds(items, out, black_box(MESH)).unwrap().unwrap(),
+                    Vec::new(),
+                )
+            },
+            bounds,
+        ],
     }
 }

@@ -26,7 +26,12 @@ forward_references!(ToColor<N>);
 /// product would round some values up into the next byte.
 #[inline(always)]
 pub(crate) fn to_byte(lane: f32) -> u8 {
-    (lane as f64 * 255.) as u8
+    // Unlike a cast, this vectorises: adding `SHIFT` rounds to the nearest integer and leaves it
+    // in the low bits, and taking off just under a half first makes that a truncation.
+    const SHIFT: f64 = (3_u64 << 51) as f64;
+    let lane: f32 = if lane > 0. { lane } else { 0. };
+    let lane: f32 = if lane < 1. { lane } else { 1. };
+    (lane as f64 * 255. - (0.5 - 1e-12) + SHIFT).to_bits() as u8
 }
 
 macro_rules! channels {

@@ -72,10 +72,10 @@ macro_rules! like_array {
 #[allow(unused_macros, reason = "only math libraries use it, and each is optional")]
 macro_rules! like_rows {
     ($trait:ident: $type:ty as $rows:ty, |$value:ident| $to:expr, |$packed:ident| $from:expr) => {
-        forward!([] $trait for $type as $rows, |$value| &$to);
+        forward!([] $trait for $type as $rows, |value| &<$rows>::from(*value));
 
         impl From<$type> for $rows {
-            #[inline]
+            #[inline(always)]
             fn from($value: $type) -> Self {
                 $to
             }

@@ -24,11 +24,11 @@ macro_rules! version {
             like_array!(Quat as [f32; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>);
             like_array!(DQuat as [f64; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>);
 
-            transform3d!(Affine3A, |a| a);
-            transform3d!(Affine3, |a| a.into());
-            transform3d!(Mat4, |a| a.into());
-            transform3d!(DAffine3, |a| a.as_daffine3());
-            transform3d!(DMat4, |a| a.as_daffine3().into());
+            transform3d!(Affine3A, |t| Mat4::from(t), |a| a);
+            transform3d!(Affine3, |t| Mat4::from(t), |a| a.into());
+            transform3d!(Mat4, |t| t, |a| a.into());
+            transform3d!(DAffine3, |t| DMat4::from(t), |a| a.as_daffine3());
+            transform3d!(DMat4, |t| t, |a| a.as_daffine3().into());
             transform2d!(Affine2, |a| a);
             transform2d!(Mat3, |a| a.into());
             transform2d!(Mat3A, |a| a.into());
@@ -47,16 +47,11 @@ macro_rules! vectors {
     };
 }
 
-/// A column of any of glam's matrices as an array, without a `Mat4`'s last row.
-macro_rules! column {
-    ($column:expr, $($component:ident)*) => { [$($column.$component as f32),*] };
-}
-
 macro_rules! transform3d {
-    ($type:ty, |$affine:ident| $from_affine:expr) => {
-        like_rows!(ToTransform3d: $type as Rows3d, |t| {
-            let [x, y, z, origin] = [t.x_axis, t.y_axis, t.z_axis, t.w_axis];
-            Rows3d::from_axes(column!(x, x y z), column!(y, x y z), column!(z, x y z), column!(origin, x y z))
+    ($type:ty, |$t:ident| $matrix:expr, |$affine:ident| $from_affine:expr) => {
+        like_rows!(ToTransform3d: $type as Rows3d, |$t| {
+            let [a, b, c, _] = $matrix.transpose().to_cols_array_2d();
+            Rows3d([a.to_vector(), b.to_vector(), c.to_vector()])
         }, |rows| {
             let [x, y, z]: [[f32; 3]; 3] = rows.axes();
             let $affine: Affine3A = Affine3A::from_cols_array_2d(&[x, y, z, rows.origin()]);
@@ -68,7 +63,8 @@ macro_rules! transform3d {
 macro_rules! transform2d {
     ($type:ty, |$affine:ident| $from_affine:expr) => {
         like_rows!(ToTransform2d: $type as Rows2d, |t| {
-            Rows2d::from_axes(column!(t.x_axis, x y), column!(t.y_axis, x y), column!(t.z_axis, x y))
+            let (x, y, origin) = (t.x_axis, t.y_axis, t.z_axis);
+            Rows2d([[x.x, y.x, 0., origin.x].to_vector(), [x.y, y.y, 0., origin.y].to_vector()])
         }, |rows| {
             let [x, y]: [[f32; 2]; 2] = rows.axes();
             let $affine: Affine2 = Affine2::from_cols_array_2d(&[x, y, rows.origin()]);

@@ -32,8 +32,9 @@ impl<'a, L: Lanes> Finisher<'a, L> {
         let mut rows: Rows<L::F, 2> = load(self.lanes, block);
         if let Staged::Transform2d(Some(turn)) = self.recipe.transform {
             rows = compose2d(self.lanes, turn, rows);
-            store(self.lanes, rows, block);
         }
+        // Even unchanged, rows store faster from vectors than from the scalars that staged them.
+        store(self.lanes, rows, block);
         self.cover(&rows);
     }
 
@@ -42,8 +43,8 @@ impl<'a, L: Lanes> Finisher<'a, L> {
         let mut rows: Rows<L::F, 3> = load(self.lanes, block);
         if let Staged::Transform3d(Some(turn)) = self.recipe.transform {
             rows = compose3d(self.lanes, turn, rows);
-            store(self.lanes, rows, block);
         }
+        store(self.lanes, rows, block);
         self.cover(&rows);
     }
 
@@ -54,12 +55,11 @@ impl<'a, L: Lanes> Finisher<'a, L> {
         store(self.lanes, [srgb::to_linear(self.lanes, color)], block);
     }
 
-    /// The bounds so far, which are not valid if there is no mesh or no finite transform.
+    /// Grows `total` by the bounds of the blocks so far.
     #[inline(always)]
-    pub(super) fn bounds(&self) -> Aabb {
-        match self.mesh {
-            Some(mesh) => self.extent.total(self.lanes, mesh, self.recipe.rows()),
-            None => Aabb::EMPTY,
+    pub(super) fn report(&self, total: &mut Aabb) {
+        if let Some(mesh) = self.mesh {
+            self.extent.add_to(total, self.lanes, mesh, self.recipe.rows());
         }
     }
 

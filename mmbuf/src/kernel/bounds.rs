@@ -1,6 +1,6 @@
 //! The box around a mesh under many transforms.
 
-use super::lanes::{Lanes, Rows};
+use super::lanes::{Lanes, Rows, Single};
 use crate::layout::Aabb;
 
 /// The bounds so far, kept apart for each lane.
@@ -43,16 +43,19 @@ impl<L: Lanes> Extent<L> {
         }
     }
 
-    /// The bounds of all lanes, which are [`Aabb::EMPTY`] on the transformed axes if none counted.
+    /// Grows `total` by the bounds of all lanes.
     #[inline(always)]
-    pub(super) fn total(&self, lanes: L, mesh: &Aabb, axes: usize) -> Aabb {
-        // A 2D transform leaves Z as the mesh has it.
-        let mut total: Aabb = *mesh;
-        for axis in 0..axes {
-            total.min[axis] = lanes.least(self.min[axis]);
-            total.max[axis] = lanes.greatest(self.max[axis]);
+    pub(super) fn add_to(&self, total: &mut Aabb, lanes: L, mesh: &Aabb, axes: usize) {
+        for axis in 0..3 {
+            let (min, max): (f32, f32) = if axis < axes {
+                (lanes.least(self.min[axis]), lanes.greatest(self.max[axis]))
+            } else {
+                // A 2D transform leaves Z as the mesh has it.
+                (mesh.min[axis], mesh.max[axis])
+            };
+            total.min[axis] = Single.min(total.min[axis], min);
+            total.max[axis] = Single.max(total.max[axis], max);
         }
-        total
     }
 }
 

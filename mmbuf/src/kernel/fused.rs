@@ -6,10 +6,10 @@ use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 
 use super::block::{Block, Finisher};
+use super::coverage::Coverage;
 use super::in_place::InPlace;
 use super::lanes::{Lanes, Rows};
 use super::recipe::Recipe;
-use crate::layout::Aabb;
 
 /// The widest block. Every other width divides it.
 pub(crate) const BLOCK: usize = 16;
@@ -22,15 +22,15 @@ pub(crate) trait Stage {
     fn stage(&self) -> Self::Record;
 }
 
-/// Packs a multiple of [`BLOCK`] items, and returns the bounds of `mesh` under them.
+/// Packs a multiple of [`BLOCK`] items.
 #[inline(never)]
-pub(crate) fn pack_blocks<T: Stage>(level: Level, items: &[T], records: &mut [T::Record], mesh: Option<&Aabb>) -> Aabb {
-    dispatch!(level, simd => pack_on(simd, items, records, mesh))
+pub(crate) fn pack_blocks<T: Stage>(level: Level, items: &[T], records: &mut [T::Record], coverage: &mut Coverage<'_>) {
+    dispatch!(level, simd => pack_on(simd, items, records, coverage));
 }
 
 #[inline(always)]
-fn pack_on<L: Lanes, T: Stage>(lanes: L, items: &[T], records: &mut [T::Record], mesh: Option<&Aabb>) -> Aabb {
-    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, T::RECIPE, mesh);
+fn pack_on<L: Lanes, T: Stage>(lanes: L, items: &[T], records: &mut [T::Record], coverage: &mut Coverage<'_>) {
+    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, T::RECIPE, coverage.mesh);
     for (items, records) in items.chunks_exact(L::WIDTH).zip(records.chunks_exact_mut(L::WIDTH)) {
         if const { T::RECIPE.rows() == 2 } {
             finisher.transforms2d(&mut Fused { items, records });
@@ -43,7 +43,7 @@ fn pack_on<L: Lanes, T: Stage>(lanes: L, items: &[T], records: &mut [T::Record],
             finisher.colors(&mut InPlace { floats, stride, last: (L::WIDTH - 1) * stride });
         }
     }
-    finisher.bounds()
+    finisher.report(&mut coverage.total);
 }
 
 struct Fused<'a, T: Stage> {
@@ -52,14 +52,13 @@ struct Fused<'a, T: Stage> {
 }
 
 impl<T: Stage> Block for Fused<'_, T> {
-    /// Also stores every part of the record that `write` will not.
+    /// Also stores the rest of the record.
     #[inline(always)]
     fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
         let staged: T::Record = self.items[lane].stage();
-        let staged: &[u8] = bytemuck::bytes_of(&staged);
-        let ready: usize = if T::RECIPE.has_parts() { size_of::<Rows<f32, N>>() } else { 0 };
-        bytemuck::bytes_of_mut(&mut self.records[lane])[ready..].copy_from_slice(&staged[ready..]);
-        bytemuck::pod_read_unaligned(&staged[..size_of::<Rows<f32, N>>()])
+        let (rows, rest): (&[u8], &[u8]) = bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
+        bytemuck::bytes_of_mut(&mut self.records[lane])[rows.len()..].copy_from_slice(rest);
+        bytemuck::pod_read_unaligned(rows)
     }
 
     #[inline(always)]

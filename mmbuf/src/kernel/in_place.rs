@@ -6,32 +6,34 @@
 use fearless_simd::{Level, dispatch};
 
 use super::block::{Block, Finisher};
+use super::coverage::Coverage;
 use super::lanes::{Lanes, Rows, Single};
 use super::recipe::Recipe;
-use crate::layout::Aabb;
 
 /// With fewer records than this, filling vectors costs more than it saves.
 const FEWEST_FOR_SIMD: usize = 3;
 
-/// Finishes the records in `floats`, and returns the bounds of `mesh` under them.
-pub(crate) fn finish(level: Level, recipe: Recipe, floats: &mut [f32], stride: usize, mesh: Option<&Aabb>) -> Aabb {
+/// Finishes the records in `floats`.
+pub(crate) fn finish(level: Level, recipe: Recipe, floats: &mut [f32], stride: usize, coverage: &mut Coverage<'_>) {
     if floats.len() < FEWEST_FOR_SIMD * stride {
-        finish_on(Single, recipe, floats, stride, mesh)
+        finish_on(Single, recipe, floats, stride, coverage);
     } else {
-        dispatch!(level, simd => finish_on(simd, recipe, floats, stride, mesh))
+        dispatch!(level, simd => finish_on(simd, recipe, floats, stride, coverage));
     }
 }
 
 /// Finishes one record. Inlined with a constant recipe, only that recipe's formula remains.
 #[inline(always)]
 pub(crate) fn finish_one(recipe: Recipe, record: &mut [f32]) {
-    finish_on(Single, recipe, record, record.len(), None);
+    finish_on(Single, recipe, record, record.len(), &mut Coverage::unwanted());
 }
 
 #[inline(always)]
-fn finish_on<L: Lanes>(lanes: L, recipe: Recipe, floats: &mut [f32], stride: usize, mesh: Option<&Aabb>) -> Aabb {
-    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, recipe, mesh);
-    for records in floats.chunks_mut(L::WIDTH * stride) {
+fn finish_on<L: Lanes>(lanes: L, recipe: Recipe, mut floats: &mut [f32], stride: usize, coverage: &mut Coverage<'_>) {
+    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, recipe, coverage.mesh);
+    while !floats.is_empty() {
+        let records: &mut [f32];
+        (records, floats) = floats.split_at_mut(floats.len().min(L::WIDTH * stride));
         let last: usize = records.len() - stride;
         match recipe.rows() {
             2 => finisher.transforms2d(&mut InPlace { floats: records, stride, last }),
@@ -41,7 +43,7 @@ fn finish_on<L: Lanes>(lanes: L, recipe: Recipe, floats: &mut [f32], stride: usi
             finisher.colors(&mut InPlace { floats: &mut records[recipe.rows() * 4..], stride, last });
         }
     }
-    finisher.bounds()
+    finisher.report(&mut coverage.total);
 }
 
 /// Rows that stand `stride` floats apart, the last of them at `last`.

@@ -11,15 +11,19 @@
 
 mod block;
 mod bounds;
+mod coverage;
 mod fused;
 mod in_place;
 mod lanes;
 mod recipe;
 mod srgb;
+#[cfg(test)]
+mod tests;
 mod transform;
 mod transpose;
 mod trig;
 
+pub(crate) use coverage::Coverage;
 pub(crate) use fused::{BLOCK, Stage, pack_blocks};
 pub(crate) use in_place::{finish, finish_one};
 pub use recipe::{Recipe, Staged};

@@ -17,6 +17,8 @@ pub struct Recipe {
     pub transform: Staged,
     /// Whether four floats of color follow the transform and are still sRGB.
     pub srgb: bool,
+    /// Whether a plain loop stages it faster than a kernel can, as when it is mostly a copy.
+    pub plain: bool,
 }
 
 impl Recipe {
@@ -26,15 +28,11 @@ impl Recipe {
             TransformFormat::Transform2d => Staged::Transform2d(None),
             TransformFormat::Transform3d => Staged::Transform3d(None),
         };
-        Self { transform, srgb: false }
+        Self { transform, srgb: false, plain: true }
     }
 
     pub(crate) const fn is_ready(self) -> bool {
-        !self.srgb && !self.has_parts()
-    }
-
-    pub(super) const fn has_parts(self) -> bool {
-        !matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
+        !self.srgb && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
     }
 
     /// The rows of the transform, which is also the number of its axes.

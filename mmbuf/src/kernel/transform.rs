@@ -34,7 +34,7 @@ pub fn stage3d<const N: usize>(position: [f32; 3], turn: [f32; N], scale: [f32; 
     let ([x, y, z], [sx, sy, sz]) = (position, scale);
     match N {
         0 => Rows3d::from_axes([sx, 0., 0.], [0., sy, 0.], [0., 0., sz], position),
-        _ => Rows3d([[x, y, z, 0.], pad(turn), [sx, sy, sz, 0.]]),
+        _ => Rows3d([[x, y, z, sx], pad(turn), [sy, sz, 0., 0.]]),
     }
 }
 
@@ -68,7 +68,7 @@ type Basis<F> = [[F; 3]; 3];
 
 #[inline(always)]
 pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) -> Rows<L::F, 3> {
-    let [position, [x, y, z, w], [sx, sy, sz, _]] = parts;
+    let [[px, py, pz, sx], [x, y, z, w], [sy, sz, ..]] = parts;
     let [a, b, c]: Basis<L::F> = match turn {
         Turn3d::Quaternion => quaternion_basis(lanes, [x, y, z, w]),
         Turn3d::Euler => euler_basis(lanes, [x, y, z]),
@@ -76,9 +76,9 @@ pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) 
         Turn3d::Direction => facing_basis(lanes, [x, y, z]),
     };
     [
-        [a[0] * sx, a[1] * sy, a[2] * sz, position[0]],
-        [b[0] * sx, b[1] * sy, b[2] * sz, position[1]],
-        [c[0] * sx, c[1] * sy, c[2] * sz, position[2]],
+        [a[0] * sx, a[1] * sy, a[2] * sz, px],
+        [b[0] * sx, b[1] * sy, b[2] * sz, py],
+        [c[0] * sx, c[1] * sy, c[2] * sz, pz],
     ]
 }
 

@@ -16,12 +16,6 @@ pub struct Aabb {
 }
 
 impl Aabb {
-    /// Holds nothing, so that a union with it changes nothing.
-    pub(crate) const EMPTY: Self = Self {
-        min: [f32::INFINITY; 3],
-        max: [f32::NEG_INFINITY; 3],
-    };
-
     /// The smallest box that holds both.
     #[inline]
     #[must_use]
@@ -30,14 +24,5 @@ impl Aabb {
             min: array::from_fn(|axis| self.min[axis].min(other.min[axis])),
             max: array::from_fn(|axis| self.max[axis].max(other.max[axis])),
         }
-    }
-
-    /// Whether the corners are finite and in order.
-    #[inline]
-    pub(crate) fn is_valid(&self) -> bool {
-        (0..3).all(|axis| {
-            let (min, max): (f32, f32) = (self.min[axis], self.max[axis]);
-            f32::MIN <= min && min <= max && max <= f32::MAX
-        })
     }
 }

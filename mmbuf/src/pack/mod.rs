@@ -1,6 +1,5 @@
 //! Packing slices and iterators, and viewing the result.
 
-pub(crate) mod coverage;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
 pub(crate) mod records;
@@ -9,8 +8,8 @@ use bytemuck::Pod;
 
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
+use crate::kernel::Coverage;
 use crate::layout::Aabb;
-use coverage::Coverage;
 use records::stride_of;
 
 /// Packs instances into new records, with one allocation.
@@ -22,7 +21,9 @@ use records::stride_of;
 /// assert_eq!(mmbuf::as_floats(&packed), [1.0, 0.0, 0.0, 5.0, 0.0, 1.0, 0.0, 6.0]);
 /// ```
 pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
-    pack_iter(items)
+    let mut records: Vec<T::Packed> = Vec::with_capacity(items.len());
+    records::append(items, &mut records);
+    records
 }
 
 /// Packs instances into a buffer of exactly `items.len() * T::STRIDE` floats, without allocating.
@@ -43,7 +44,7 @@ pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
 /// ```
 #[inline]
 pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(), Error> {
-    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut { Coverage::UNWANTED });
+    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut Coverage::unwanted());
     Ok(())
 }
 
@@ -66,7 +67,7 @@ pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(
 /// ```
 #[inline]
 pub fn pack_with_bounds<T: MultiMeshInstance>(items: &[T], out: &mut [f32], mesh: Aabb) -> Result<Option<Aabb>, Error> {
-    let mut coverage: Coverage = Coverage::of(mesh)?;
+    let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
     records::fill_from_slice(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
 }
@@ -102,7 +103,7 @@ pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Ve
 /// ```
 #[inline]
 pub fn pack_iter_into<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>, out: &mut [f32]) -> Result<usize, Error> {
-    fill_front(items.into_iter(), out, &mut { Coverage::UNWANTED })
+    fill_front(items.into_iter(), out, &mut Coverage::unwanted())
 }
 
 /// Like [`pack_iter_into`], and also returns the bounds that [`pack_with_bounds`] would.
@@ -126,7 +127,7 @@ pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<(usize, Option<Aabb>), Error> {
-    let mut coverage: Coverage = Coverage::of(mesh)?;
+    let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
     let count: usize = fill_front(items.into_iter(), out, &mut coverage)?;
     Ok((count, coverage.bounds()))
 }
@@ -187,7 +188,7 @@ fn exact_records<P: Pod>(instances: usize, out: &mut [f32]) -> Result<&mut [P], 
 fn fill_front<T: MultiMeshInstance>(
     mut items: impl Iterator<Item = T>,
     out: &mut [f32],
-    coverage: &mut Coverage,
+    coverage: &mut Coverage<'_>,
 ) -> Result<usize, Error> {
     check_whole_records::<T::Packed>(out)?;
     let records: &mut [T::Packed] = bytemuck::cast_slice_mut(out);

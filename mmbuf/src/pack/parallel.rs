@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::coverage::Coverage;
 use super::{exact_records, records};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
+use crate::kernel::Coverage;
 use crate::layout::Aabb;
 
 /// Instances per job.
@@ -27,7 +27,7 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
         return super::pack(items);
     }
     let mut records: Vec<T::Packed> = bytemuck::zeroed_vec(items.len());
-    fill(items, &mut records, &mut { Coverage::UNWANTED });
+    fill(items, &mut records, &mut Coverage::unwanted());
     records
 }
 
@@ -47,7 +47,7 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 pub fn par_pack_into<T: MultiMeshInstance + Sync>(items: &[T], out: &mut [f32]) -> Result<(), Error> {
-    fill(items, exact_records(items.len(), out)?, &mut { Coverage::UNWANTED });
+    fill(items, exact_records(items.len(), out)?, &mut Coverage::unwanted());
     Ok(())
 }
 
@@ -71,28 +71,27 @@ pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<Option<Aabb>, Error> {
-    let mut coverage: Coverage = Coverage::of(mesh)?;
+    let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
     fill(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
 }
 
 /// Packs a slice into as many records.
 #[inline]
-pub(crate) fn fill<T: MultiMeshInstance + Sync>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage) {
+pub(crate) fn fill<T: MultiMeshInstance + Sync>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage<'_>) {
     if items.len() < FEWEST_FOR_THREADS {
         return records::fill_from_slice(items, records, coverage);
     }
-    let start: Coverage = *coverage;
+    let start: Coverage<'_> = *coverage;
     // `Pod` does not promise `Send`, so the records cross threads as floats.
     let floats: &mut [f32] = bytemuck::cast_slice_mut(records);
-    let bounds: Option<Aabb> = floats
+    *coverage = floats
         .par_chunks_mut(JOB * records::stride_of::<T::Packed>())
         .zip(items.par_chunks(JOB))
-        .filter_map(|(floats, items)| {
-            let mut coverage: Coverage = start;
+        .map(|(floats, items)| {
+            let mut coverage: Coverage<'_> = start;
             records::fill_from_slice(items, bytemuck::cast_slice_mut(floats), &mut coverage);
-            coverage.bounds()
+            coverage
         })
-        .reduce_with(Aabb::union);
-    coverage.include(bounds.unwrap_or(Aabb::EMPTY));
+        .reduce(|| start, Coverage::merge);
 }

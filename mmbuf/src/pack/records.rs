@@ -1,11 +1,11 @@
 //! Feeds slices and iterators to the kernels.
 
 use arrayvec::ArrayVec;
+use bytemuck::Zeroable;
 use fearless_simd::Level;
 
-use super::coverage::Coverage;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::{self, BLOCK};
+use crate::kernel::{self, BLOCK, Coverage};
 
 /// Instances handled between two passes: few enough to still be in the L1 cache for the second.
 const RUN: usize = 8 * BLOCK;
@@ -27,13 +27,33 @@ pub(crate) const fn stride_of<P>() -> usize {
 
 /// Packs a slice into as many records.
 #[inline]
-pub(crate) fn fill_from_slice<T: MultiMeshInstance>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage) {
+pub(crate) fn fill_from_slice<T: MultiMeshInstance>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage<'_>) {
+    if (T::__RECIPE.plain || !FUSE) && !needs_kernel::<T>(coverage) {
+        for (item, record) in items.iter().zip(records) {
+            *record = item.__stage();
+        }
+        return;
+    }
     let mut fused: usize = 0;
     if FUSE && items.len() >= BLOCK {
         fused = items.len() / BLOCK * BLOCK;
-        coverage.include(kernel::pack_blocks(Level::new(), &items[..fused], &mut records[..fused], coverage.mesh.as_ref()));
+        kernel::pack_blocks(Level::new(), &items[..fused], &mut records[..fused], coverage);
     }
     fill_in_place(&mut items[fused..].iter(), &mut records[fused..], coverage);
+}
+
+/// Packs a slice onto the end of `records`.
+#[inline]
+pub(super) fn append<T: MultiMeshInstance>(items: &[T], records: &mut Vec<T::Packed>) {
+    if const { T::__RECIPE.is_ready() && T::__RECIPE.plain } {
+        return records.extend(items.iter().map(T::__stage));
+    }
+    // Zeroing a run just before it is packed costs little, as it stays in the cache.
+    for run in items.chunks(RUN) {
+        let start: usize = records.len();
+        records.resize(start + run.len(), Zeroable::zeroed());
+        fill_from_slice(run, &mut records[start..], &mut Coverage::unwanted());
+    }
 }
 
 /// Packs items into the front of `records` until either ends, and returns how many.
@@ -41,7 +61,7 @@ pub(crate) fn fill_from_slice<T: MultiMeshInstance>(items: &[T], records: &mut [
 pub(crate) fn fill<T: MultiMeshInstance>(
     items: &mut impl Iterator<Item = T>,
     records: &mut [T::Packed],
-    coverage: &mut Coverage,
+    coverage: &mut Coverage<'_>,
 ) -> usize {
     // Gathering a run first pays only for small items that need a kernel.
     if const { !FUSE || size_of::<T>() > 256 } || !needs_kernel::<T>(coverage) {
@@ -64,7 +84,7 @@ pub(crate) fn fill<T: MultiMeshInstance>(
 fn fill_in_place<T: MultiMeshInstance>(
     items: &mut impl Iterator<Item = T>,
     records: &mut [T::Packed],
-    coverage: &mut Coverage,
+    coverage: &mut Coverage<'_>,
 ) -> usize {
     let mut count: usize = 0;
     while count < records.len() {
@@ -82,33 +102,37 @@ fn fill_in_place<T: MultiMeshInstance>(
     count
 }
 
-/// Packs all items into a new `Vec`, without clearing its memory first.
+/// Packs all items into a new `Vec`.
 #[inline]
 pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) -> Vec<T::Packed> {
     if const { T::__RECIPE.is_ready() } {
         return items.map(|item| item.__stage()).collect();
     }
     let mut records: Vec<T::Packed> = Vec::with_capacity(items.size_hint().0);
-    loop {
-        let start: usize = records.len();
-        records.extend(items.by_ref().take(RUN).map(|item| item.__stage()));
-        finish::<T>(&mut records[start..], &mut { Coverage::UNWANTED });
-        if records.len() - start < RUN {
-            return records;
+    // Taking an item first shows whether the `Vec` has to grow at all.
+    while let Some(first) = items.next() {
+        records.push(first.pack());
+        let (start, room): (usize, usize) = (records.len(), RUN.min(records.capacity() - records.len()));
+        records.resize(start + room, Zeroable::zeroed());
+        let count: usize = fill(&mut items, &mut records[start..], &mut Coverage::unwanted());
+        if count < room {
+            records.truncate(start + count);
+            break;
         }
     }
+    records
 }
 
 #[inline(always)]
-fn needs_kernel<T: MultiMeshInstance>(coverage: &Coverage) -> bool {
-    !T::__RECIPE.is_ready() || coverage.mesh.is_some()
+fn needs_kernel<T: MultiMeshInstance>(coverage: &Coverage<'_>) -> bool {
+    !T::__RECIPE.is_ready() || coverage.is_wanted()
 }
 
 #[inline(always)]
-fn finish<T: MultiMeshInstance>(staged: &mut [T::Packed], coverage: &mut Coverage) {
+fn finish<T: MultiMeshInstance>(staged: &mut [T::Packed], coverage: &mut Coverage<'_>) {
     if needs_kernel::<T>(coverage) {
         let floats: &mut [f32] = bytemuck::cast_slice_mut(staged);
         let stride: usize = stride_of::<T::Packed>();
-        coverage.include(kernel::finish(Level::new(), T::__RECIPE, floats, stride, coverage.mesh.as_ref()));
+        kernel::finish(Level::new(), T::__RECIPE, floats, stride, coverage);
     }
 }

@@ -1,0 +1,88 @@
+//! Both loops, at every SIMD level that this machine has, against one instance at a time.
+
+use fastrand::Rng;
+use fearless_simd::{Fallback, Level, Simd};
+
+use super::{BLOCK, Coverage, finish, pack_blocks};
+use crate::{Aabb, MultiMeshInstance, Rows2d, Rows3d, as_floats};
+
+const MESH: Aabb = Aabb { min: [-1., 0.25, -3.], max: [0.5, 2., -1.] };
+
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    let mut levels = vec![Fallback::new().level()];
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        levels.extend(best.as_sse2().map(Simd::level));
+        levels.extend(best.as_sse4_2().map(Simd::level));
+        levels.extend(best.as_avx2().map(Simd::level));
+    }
+    levels.push(best);
+    levels
+}
+
+/// Mostly ordinary floats, with awkward ones often enough to share a block with them.
+fn floats<const N: usize>(rng: &mut Rng) -> [f32; N] {
+    const AWKWARD: [f32; 9] = [0., -0., 1e-42, -1e-25, 2e4, 1e9, -3e38, f32::INFINITY, f32::NAN];
+    let size = if rng.u8(..12) == 0 { AWKWARD[rng.usize(..AWKWARD.len())] } else { 5. };
+    std::array::from_fn(|_| match rng.u8(..60) {
+        0 => AWKWARD[rng.usize(..AWKWARD.len())],
+        _ => size * (rng.f32() * 2. - 1.),
+    })
+}
+
+/// The bits of the floats, with every NaN alike.
+fn bits<P: bytemuck::Pod>(records: &[P]) -> Vec<u32> {
+    as_floats(records).iter().map(|float| if float.is_nan() { u32::MAX } else { float.to_bits() }).collect()
+}
+
+fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
+    let mut rng = Rng::with_seed(7);
+    for count in (0..=3 * BLOCK + 1).chain([50 * BLOCK]) {
+        let items: Vec<T> = (0..count).map(|_| random(&mut rng)).collect();
+        let singles: Vec<T::Packed> = items.iter().map(T::pack).collect();
+        let mut single_coverage = Coverage::of(&MESH).unwrap();
+        for item in &items {
+            finish(Level::new(), T::__RECIPE, bytemuck::cast_slice_mut(&mut [item.__stage()]), T::STRIDE, &mut single_coverage);
+        }
+        let expected = (bits(&singles), single_coverage.bounds());
+
+        for level in levels() {
+            let mut records: Vec<T::Packed> = items.iter().map(T::__stage).collect();
+            let mut coverage = Coverage::of(&MESH).unwrap();
+            finish(level, T::__RECIPE, bytemuck::cast_slice_mut(&mut records), T::STRIDE, &mut coverage);
+            assert_eq!((bits(&records), coverage.bounds()), expected, "{count} in place at {level:?}");
+
+            if count % BLOCK == 0 {
+                records.fill(bytemuck::Zeroable::zeroed());
+                let mut coverage = Coverage::of(&MESH).unwrap();
+                pack_blocks(level, &items, &mut records, &mut coverage);
+                assert_eq!((bits(&records), coverage.bounds()), expected, "{count} fused at {level:?}");
+            }
+        }
+    }
+}
+
+macro_rules! bulk_equals_single {
+    ($($test:ident: $(#[$attribute:meta] $type:ty),*;)*) => {$(
+        #[test]
+        fn $test() {
+            #[derive(MultiMeshInstance)]
+            #[mmbuf(crate = crate)]
+            struct Item($(#[$attribute] $type),*);
+
+            check(|rng| Item($(bytemuck::cast(floats::<{ size_of::<$type>() / 4 }>(rng))),*));
+        }
+    )*};
+}
+
+bulk_equals_single! {
+    whole_3d: #[transform3d] Rows3d, #[color(u8)] [f32; 4];
+    whole_2d: #[transform2d] Rows2d, #[color(srgb_to_linear)] [f32; 4], #[custom(u8)] [u8; 4];
+    quaternion: #[transform3d(position)] [f32; 3], #[transform3d(rotation)] [f32; 4], #[transform3d(scale)] [f32; 3];
+    euler: #[transform3d(euler)] [f32; 3], #[transform3d(scale)] f32, #[color(srgb_to_linear)] [f32; 3];
+    yaw: #[transform3d(position)] [f32; 3], #[transform3d(yaw)] f32, #[custom] [f32; 4];
+    direction_3d: #[transform3d(direction)] [f32; 3], #[color] [u8; 4], #[custom(yz)] [f32; 2];
+    angle: #[transform2d(position)] [f32; 2], #[transform2d(rotation)] f32, #[transform2d(scale)] [f32; 2];
+    direction_2d: #[transform2d(direction)] [f32; 2], #[color(u8)] [u8; 4];
+}

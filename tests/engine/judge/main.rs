@@ -1,0 +1,5 @@
+//! mmbuf against the real engines. `cargo test -p mmbuf-engine-tests` runs it.
+
+mod layouts;
+mod project;
+mod shaders;

@@ -1,0 +1,16 @@
+use mmbuf::{MultiMeshInstance, Rows3d};
+
+#[derive(MultiMeshInstance)]
+#[mmbuf(pod)]
+#[repr(C)]
+struct Boid { // mistake
+    #[transform3d]
+    transform: Rows3d,
+}
+
+fn upload(boids: &[Boid]) -> &[f32] {
+    assert_eq!(Boid::STRIDE_BYTES, size_of::<Boid>());
+    bytemuck::cast_slice(boids)
+}
+
+fn main() {}

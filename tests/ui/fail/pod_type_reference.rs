@@ -1,0 +1,16 @@
+use mmbuf::{MultiMeshInstance, Rows3d};
+
+#[derive(MultiMeshInstance, Clone, Copy)]
+#[mmbuf(pod)]
+#[repr(C)]
+struct Boid {
+    #[transform3d]
+    transform: &'static Rows3d, // mistake
+}
+
+fn upload(boids: &[Boid]) -> &[f32] {
+    assert_eq!(Boid::STRIDE_BYTES, size_of::<Boid>());
+    bytemuck::cast_slice(boids)
+}
+
+fn main() {}

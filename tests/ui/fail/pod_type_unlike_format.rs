@@ -1,0 +1,20 @@
+use mmbuf::{MultiMeshInstance, Rows3d};
+
+#[derive(MultiMeshInstance, Clone, Copy)]
+#[mmbuf(pod)]
+#[repr(C)]
+struct Boid {
+    #[transform3d]
+    transform: Rows3d,
+    #[color]
+    tint: [u8; 4], // mistake
+    #[custom(u8)]
+    data: [f32; 4], // mistake
+}
+
+fn upload(boids: &[Boid]) -> &[f32] {
+    assert_eq!(Boid::STRIDE_BYTES, size_of::<Boid>());
+    bytemuck::cast_slice(boids)
+}
+
+fn main() {}

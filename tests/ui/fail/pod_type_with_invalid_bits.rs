@@ -1,0 +1,18 @@
+use mmbuf::{MultiMeshInstance, Rows3d};
+
+#[derive(MultiMeshInstance, Clone, Copy)]
+#[mmbuf(pod)]
+#[repr(C)]
+struct Boid {
+    #[transform3d]
+    transform: Rows3d,
+    #[custom(u8)]
+    flags: [bool; 4], // mistake
+}
+
+fn upload(boids: &[Boid]) -> &[f32] {
+    assert_eq!(Boid::STRIDE_BYTES, size_of::<Boid>());
+    bytemuck::cast_slice(boids)
+}
+
+fn main() {}

@@ -1,0 +1,18 @@
+use glam::Vec3;
+use mmbuf::MultiMeshInstance;
+
+#[derive(MultiMeshInstance)]
+struct Boid {
+    #[transform3d(position, direction)] // mistake
+    position: Vec3,
+}
+
+const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
+
+fn upload(boids: &[Boid]) -> Vec<f32> {
+    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
+    println!("{:?}", packed[0].transform.origin());
+    bytemuck::cast_slice(&packed).to_vec()
+}
+
+fn main() {}

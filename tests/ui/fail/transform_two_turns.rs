@@ -1,0 +1,20 @@
+use glam::{Quat, Vec3};
+use mmbuf::MultiMeshInstance;
+
+#[derive(MultiMeshInstance)]
+struct Boid {
+    #[transform3d(rotation)]
+    rotation: Quat,
+    #[transform3d(direction)] // mistake
+    velocity: Vec3,
+}
+
+const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
+
+fn upload(boids: &[Boid]) -> Vec<f32> {
+    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
+    println!("{:?}", packed[0].transform.origin());
+    bytemuck::cast_slice(&packed).to_vec()
+}
+
+fn main() {}

@@ -1,0 +1,22 @@
+use glam::{Vec2, Vec3};
+use mmbuf::MultiMeshInstance;
+
+#[derive(MultiMeshInstance)]
+struct Boid {
+    #[transform3d(position)]
+    position: Vec2, // mistake
+    #[transform3d(rotation)]
+    rotation: Vec3, // mistake
+    #[transform3d(scale)]
+    scale: Vec2, // mistake
+}
+
+const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
+
+fn upload(boids: &[Boid]) -> Vec<f32> {
+    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
+    println!("{:?}", packed[0].transform.origin());
+    bytemuck::cast_slice(&packed).to_vec()
+}
+
+fn main() {}

@@ -1,0 +1,23 @@
+use mmbuf::{MultiMeshInstance, Rows3d};
+
+fn index(team: &String) -> u8 {
+    team.len() as u8
+}
+
+#[derive(MultiMeshInstance)]
+struct Boid {
+    #[transform3d]
+    transform: Rows3d,
+    #[custom(x, with = index)] // mistake
+    team: u32,
+}
+
+const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
+
+fn upload(boids: &[Boid]) -> Vec<f32> {
+    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
+    println!("{:?}", packed[0].transform.origin());
+    bytemuck::cast_slice(&packed).to_vec()
+}
+
+fn main() {}
