@@ -55,8 +55,6 @@ pub enum Error {
         /// The number of previous instances.
         previous: usize,
     },
-    /// Physics interpolation is on, and this version of the engine cannot reset it in bulk.
-    InterpolationUnsupported,
     /// The MultiMesh has other formats than the type that it is read as.
     WrongLayout {
         /// The layout of the type.
@@ -71,14 +69,19 @@ impl fmt::Display for Error {
         match *self {
             Self::WrongLength { instances, stride, floats } => {
                 let needed: u128 = instances as u128 * stride as u128;
-                write!(f, "{instances} instances of {stride} floats need a buffer of {needed}, but it has {floats}: ")?;
+                write!(
+                    f,
+                    "{instances} instances of {stride} floats need a buffer of {needed}, but it has {floats}: "
+                )?;
                 if floats.checked_rem(stride) == Some(0) {
                     write!(f, "it was sized for {} instances", floats / stride)?;
                 } else {
                     f.write_str("it was sized for another layout")?;
                 }
                 match floats.checked_div(instances) {
-                    Some(other @ 6..=20) if other * instances == floats => write!(f, " (a stride of {other} would fit)"),
+                    Some(other @ 6..=20) if other * instances == floats => {
+                        write!(f, " (a stride of {other} would fit)")
+                    }
                     _ => Ok(()),
                 }
             }
@@ -98,13 +101,12 @@ impl fmt::Display for Error {
                 f,
                 "{instances} instances are more than the {limit} that Godot can address in this layout: split them over several MultiMeshes"
             ),
-            Self::OutOfMemory { bytes } => write!(f, "Godot could not allocate a buffer of {bytes} bytes"),
+            Self::OutOfMemory { bytes } => {
+                write!(f, "Godot could not allocate a buffer of {bytes} bytes")
+            }
             Self::UnequalStates { current, previous } => write!(
                 f,
                 "there are {current} current instances but {previous} previous ones: give each a previous state at the same index, which for a new instance is its current one"
-            ),
-            Self::InterpolationUnsupported => f.write_str(
-                "uploads would streak under physics interpolation before Godot 4.6: update the engine, or turn interpolation off",
             ),
             Self::WrongLayout { expected, found } => write!(
                 f,

@@ -41,20 +41,29 @@
 
 #[macro_use]
 pub mod convert;
+#[doc(hidden)]
+#[path = "support.rs"]
+pub mod __private;
+#[cfg(any(feature = "godot", feature = "gdnative"))]
+mod engine;
 mod error;
 mod instance;
 mod kernel;
 mod layout;
 mod pack;
 pub mod shader;
-#[doc(hidden)]
-#[path = "support.rs"]
-pub mod __private;
 
+#[cfg(feature = "gdnative")]
+pub use engine::gdnative;
+#[cfg(feature = "godot")]
+pub use engine::godot;
 pub use error::Error;
 pub use instance::MultiMeshInstance;
 pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
 pub use mmbuf_derive::MultiMeshInstance;
 #[cfg(feature = "rayon")]
 pub use pack::parallel::{par_pack, par_pack_into, par_pack_with_bounds};
-pub use pack::{as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds, pack_with_bounds};
+pub use pack::{
+    as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds,
+    pack_with_bounds,
+};

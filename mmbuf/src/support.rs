@@ -7,13 +7,15 @@ pub use bytemuck::{Pod, Zeroable};
 pub use crate::convert::LaneKind;
 use crate::convert::{Lane, ToCustom, to_byte};
 pub use crate::instance::{CustomField, CustomFields, pack_one};
-pub use crate::kernel::{Recipe, Staged, Turn2d, Turn3d, flip_scale, stage2d, stage3d};
 use crate::kernel::srgb_to_linear;
+pub use crate::kernel::{Recipe, Staged, Turn2d, Turn3d, flip_scale, stage2d, stage3d};
 use crate::layout::{Rows2d, Rows3d};
 
 /// `to_custom` with no associated type in its result, which would repeat a field's error.
 #[inline(always)]
-pub fn custom_lanes<T: ToCustom<N, Lane = L> + ?Sized, L: Lane, const N: usize>(value: &T) -> [L; N] {
+pub fn custom_lanes<T: ToCustom<N, Lane = L> + ?Sized, L: Lane, const N: usize>(
+    value: &T,
+) -> [L; N] {
     value.to_custom()
 }
 

@@ -5,6 +5,7 @@
     reason = "each benchmark uses some of the cases, and fat ones have idle fields"
 )]
 
+pub(crate) mod judge;
 pub(crate) mod rival;
 
 use bytemuck::cast;

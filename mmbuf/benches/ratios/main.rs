@@ -11,9 +11,10 @@ use std::hint::black_box;
 use bytemuck::{cast_slice, cast_slice_mut};
 use mmbuf::Aabb;
 
+use cases::judge::assert_agree;
 use cases::rival::{self, Case, MESH};
 use cases::*;
-use race::{assert_agree, race};
+use race::race;
 
 const COUNTS: [usize; 7] = [1, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
 const WAYS: [&str; 7] = ["slice", "bounds", "vec", "single", "iter", "filter", "threads"];
@@ -82,7 +83,7 @@ fn measure<T: Case>(name: &str, ways: &[&str], count: usize) {
             out.extend(bounds.min.iter().chain(&bounds.max).chain(cast_slice(&records)));
             out
         });
-        assert_agree(&our_output, &their_output);
+        assert_agree(&our_output, &their_output, 1e-4);
         drop((our_output, their_output));
 
         let times: Vec<f64> = race(3, count, |contender| match contender {

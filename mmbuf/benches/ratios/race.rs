@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use crate::cases::judge::median;
+
 /// The median nanoseconds per call of each of `contenders` numbered runs.
 pub(crate) fn race(contenders: usize, instances: usize, mut run: impl FnMut(usize)) -> Vec<f64> {
     let calls: usize = (50_000 / (instances + 10)).max(1);
@@ -16,20 +18,5 @@ pub(crate) fn race(contenders: usize, instances: usize, mut run: impl FnMut(usiz
             samples.push(start.elapsed().as_secs_f64() * 1e9 / calls as f64);
         }
     }
-    samples
-        .into_iter()
-        .map(|mut samples| {
-            samples.sort_by(f64::total_cmp);
-            samples[samples.len() / 2]
-        })
-        .collect()
-}
-
-/// Panics unless two buffers hold the same instances.
-pub(crate) fn assert_agree(ours: &[f32], theirs: &[f32]) {
-    assert_eq!(ours.len(), theirs.len());
-    for (index, (a, b)) in ours.iter().zip(theirs).enumerate() {
-        let close: bool = a.to_bits() == b.to_bits() || (a - b).abs() <= 1e-4 * b.abs().max(1.);
-        assert!(close, "float {index} is {a} from mmbuf and {b} from its rival");
-    }
+    samples.into_iter().map(median).collect()
 }

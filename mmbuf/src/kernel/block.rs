@@ -73,10 +73,17 @@ impl<'a, L: Lanes> Finisher<'a, L> {
 
 #[inline(always)]
 fn load<L: Lanes, const N: usize>(lanes: L, block: &mut impl Block) -> Rows<L::F, N> {
-    lanes.load(#[inline(always)] |lane| block.read(lane))
+    lanes.load(
+        #[inline(always)]
+        |lane| block.read(lane),
+    )
 }
 
 #[inline(always)]
 fn store<L: Lanes, const N: usize>(lanes: L, rows: Rows<L::F, N>, block: &mut impl Block) {
-    lanes.store(rows, #[inline(always)] |lane, rows| block.write(lane, rows));
+    lanes.store(
+        rows,
+        #[inline(always)]
+        |lane, rows| block.write(lane, rows),
+    );
 }

@@ -12,10 +12,7 @@ pub(super) struct Extent<L: Lanes> {
 impl<L: Lanes> Extent<L> {
     #[inline(always)]
     pub(super) fn new(lanes: L) -> Self {
-        Self {
-            min: [lanes.splat(f32::INFINITY); 3],
-            max: [lanes.splat(f32::NEG_INFINITY); 3],
-        }
+        Self { min: [lanes.splat(f32::INFINITY); 3], max: [lanes.splat(f32::NEG_INFINITY); 3] }
     }
 
     /// Takes in `mesh` under each lane's transform, unless the result is not finite.
@@ -23,7 +20,12 @@ impl<L: Lanes> Extent<L> {
     /// Summing the lesser and the greater product of each axis gives the very floats that
     /// transforming the outermost corners would, so rounding cannot leave a corner outside.
     #[inline(always)]
-    pub(super) fn cover<const ROWS: usize>(&mut self, lanes: L, mesh: &Aabb, rows: &Rows<L::F, ROWS>) {
+    pub(super) fn cover<const ROWS: usize>(
+        &mut self,
+        lanes: L,
+        mesh: &Aabb,
+        rows: &Rows<L::F, ROWS>,
+    ) {
         let (mut lows, mut highs): ([L::F; 3], [L::F; 3]) = (self.min, self.max);
         // Zero times anything stays zero, but for an infinity or a NaN.
         let mut probe: L::F = lanes.splat(0.);
@@ -38,8 +40,10 @@ impl<L: Lanes> Extent<L> {
         }
         let finite: L::Mask = lanes.less(probe, lanes.splat(1.));
         for axis in 0..ROWS {
-            self.min[axis] = lanes.select(finite, lanes.min(self.min[axis], lows[axis]), self.min[axis]);
-            self.max[axis] = lanes.select(finite, lanes.max(self.max[axis], highs[axis]), self.max[axis]);
+            self.min[axis] =
+                lanes.select(finite, lanes.min(self.min[axis], lows[axis]), self.min[axis]);
+            self.max[axis] =
+                lanes.select(finite, lanes.max(self.max[axis], highs[axis]), self.max[axis]);
         }
     }
 

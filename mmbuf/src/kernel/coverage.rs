@@ -42,7 +42,11 @@ impl Aabb {
     /// Checks that the corners are finite and in order.
     #[inline]
     pub(crate) fn validate(&self) -> Result<&Self, Error> {
-        let valid = |axis: usize| f32::MIN <= self.min[axis] && self.min[axis] <= self.max[axis] && self.max[axis] <= f32::MAX;
+        let valid = |axis: usize| {
+            f32::MIN <= self.min[axis]
+                && self.min[axis] <= self.max[axis]
+                && self.max[axis] <= f32::MAX
+        };
         if (0..3).all(valid) { Ok(self) } else { Err(Error::InvalidBounds(*self)) }
     }
 }

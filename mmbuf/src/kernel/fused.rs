@@ -24,12 +24,22 @@ pub(crate) trait Stage {
 
 /// Packs a multiple of [`BLOCK`] items.
 #[inline(never)]
-pub(crate) fn pack_blocks<T: Stage>(level: Level, items: &[T], records: &mut [T::Record], coverage: &mut Coverage<'_>) {
+pub(crate) fn pack_blocks<T: Stage>(
+    level: Level,
+    items: &[T],
+    records: &mut [T::Record],
+    coverage: &mut Coverage<'_>,
+) {
     dispatch!(level, simd => pack_on(simd, items, records, coverage));
 }
 
 #[inline(always)]
-fn pack_on<L: Lanes, T: Stage>(lanes: L, items: &[T], records: &mut [T::Record], coverage: &mut Coverage<'_>) {
+fn pack_on<L: Lanes, T: Stage>(
+    lanes: L,
+    items: &[T],
+    records: &mut [T::Record],
+    coverage: &mut Coverage<'_>,
+) {
     let mut finisher: Finisher<'_, L> = Finisher::new(lanes, T::RECIPE, coverage.mesh);
     for (items, records) in items.chunks_exact(L::WIDTH).zip(records.chunks_exact_mut(L::WIDTH)) {
         if const { T::RECIPE.rows() == 2 } {
@@ -56,7 +66,8 @@ impl<T: Stage> Block for Fused<'_, T> {
     #[inline(always)]
     fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
         let staged: T::Record = self.items[lane].stage();
-        let (rows, rest): (&[u8], &[u8]) = bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
+        let (rows, rest): (&[u8], &[u8]) =
+            bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
         bytemuck::bytes_of_mut(&mut self.records[lane])[rows.len()..].copy_from_slice(rest);
         bytemuck::pod_read_unaligned(rows)
     }

@@ -14,7 +14,13 @@ use super::recipe::Recipe;
 const FEWEST_FOR_SIMD: usize = 3;
 
 /// Finishes the records in `floats`.
-pub(crate) fn finish(level: Level, recipe: Recipe, floats: &mut [f32], stride: usize, coverage: &mut Coverage<'_>) {
+pub(crate) fn finish(
+    level: Level,
+    recipe: Recipe,
+    floats: &mut [f32],
+    stride: usize,
+    coverage: &mut Coverage<'_>,
+) {
     if floats.len() < FEWEST_FOR_SIMD * stride {
         finish_on(Single, recipe, floats, stride, coverage);
     } else {
@@ -29,7 +35,13 @@ pub(crate) fn finish_one(recipe: Recipe, record: &mut [f32]) {
 }
 
 #[inline(always)]
-fn finish_on<L: Lanes>(lanes: L, recipe: Recipe, mut floats: &mut [f32], stride: usize, coverage: &mut Coverage<'_>) {
+fn finish_on<L: Lanes>(
+    lanes: L,
+    recipe: Recipe,
+    mut floats: &mut [f32],
+    stride: usize,
+    coverage: &mut Coverage<'_>,
+) {
     let mut finisher: Finisher<'_, L> = Finisher::new(lanes, recipe, coverage.mesh);
     while !floats.is_empty() {
         let records: &mut [f32];
@@ -40,7 +52,11 @@ fn finish_on<L: Lanes>(lanes: L, recipe: Recipe, mut floats: &mut [f32], stride:
             _ => finisher.transforms3d(&mut InPlace { floats: records, stride, last }),
         }
         if recipe.srgb {
-            finisher.colors(&mut InPlace { floats: &mut records[recipe.rows() * 4..], stride, last });
+            finisher.colors(&mut InPlace {
+                floats: &mut records[recipe.rows() * 4..],
+                stride,
+                last,
+            });
         }
     }
     finisher.report(&mut coverage.total);

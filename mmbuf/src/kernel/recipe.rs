@@ -32,7 +32,8 @@ impl Recipe {
     }
 
     pub(crate) const fn is_ready(self) -> bool {
-        !self.srgb && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
+        !self.srgb
+            && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
     }
 
     /// The rows of the transform, which is also the number of its axes.

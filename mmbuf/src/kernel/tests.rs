@@ -33,7 +33,10 @@ fn floats<const N: usize>(rng: &mut Rng) -> [f32; N] {
 
 /// The bits of the floats, with every NaN alike.
 fn bits<P: bytemuck::Pod>(records: &[P]) -> Vec<u32> {
-    as_floats(records).iter().map(|float| if float.is_nan() { u32::MAX } else { float.to_bits() }).collect()
+    as_floats(records)
+        .iter()
+        .map(|float| if float.is_nan() { u32::MAX } else { float.to_bits() })
+        .collect()
 }
 
 fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
@@ -43,21 +46,41 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
         let singles: Vec<T::Packed> = items.iter().map(T::pack).collect();
         let mut single_coverage = Coverage::of(&MESH).unwrap();
         for item in &items {
-            finish(Level::new(), T::__RECIPE, bytemuck::cast_slice_mut(&mut [item.__stage()]), T::STRIDE, &mut single_coverage);
+            finish(
+                Level::new(),
+                T::__RECIPE,
+                bytemuck::cast_slice_mut(&mut [item.__stage()]),
+                T::STRIDE,
+                &mut single_coverage,
+            );
         }
         let expected = (bits(&singles), single_coverage.bounds());
 
         for level in levels() {
             let mut records: Vec<T::Packed> = items.iter().map(T::__stage).collect();
             let mut coverage = Coverage::of(&MESH).unwrap();
-            finish(level, T::__RECIPE, bytemuck::cast_slice_mut(&mut records), T::STRIDE, &mut coverage);
-            assert_eq!((bits(&records), coverage.bounds()), expected, "{count} in place at {level:?}");
+            finish(
+                level,
+                T::__RECIPE,
+                bytemuck::cast_slice_mut(&mut records),
+                T::STRIDE,
+                &mut coverage,
+            );
+            assert_eq!(
+                (bits(&records), coverage.bounds()),
+                expected,
+                "{count} in place at {level:?}"
+            );
 
             if count % BLOCK == 0 {
                 records.fill(bytemuck::Zeroable::zeroed());
                 let mut coverage = Coverage::of(&MESH).unwrap();
                 pack_blocks(level, &items, &mut records, &mut coverage);
-                assert_eq!((bits(&records), coverage.bounds()), expected, "{count} fused at {level:?}");
+                assert_eq!(
+                    (bits(&records), coverage.bounds()),
+                    expected,
+                    "{count} fused at {level:?}"
+                );
             }
         }
     }

@@ -95,7 +95,8 @@ pub(super) fn compose2d<L: Lanes>(lanes: L, turn: Turn2d, parts: Rows<L::F, 2>) 
 
 #[inline(always)]
 fn quaternion_basis<L: Lanes>(lanes: L, quaternion: [L::F; 4]) -> Basis<L::F> {
-    let ([w, x, y, z], square) = tame(lanes, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
+    let ([w, x, y, z], square) =
+        tame(lanes, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
     let factor: L::F = lanes.splat(2.) / square;
     let (x2, y2, z2) = (x * factor, y * factor, z * factor);
     let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);

@@ -6,7 +6,10 @@ use fearless_simd::{f32x4, f32x8, f32x16};
 use super::lanes::Rows;
 
 #[inline(always)]
-pub(super) fn load<S: Simd, const N: usize>(simd: S, mut read: impl FnMut(usize) -> Rows<f32, N>) -> Rows<S::f32s, N> {
+pub(super) fn load<S: Simd, const N: usize>(
+    simd: S,
+    mut read: impl FnMut(usize) -> Rows<f32, N>,
+) -> Rows<S::f32s, N> {
     // Written out, because a loop this large is not unrolled and its vectors would go to memory.
     let a: [S::f32s; N] = load_quarter(simd, 0, &mut read);
     let b: [S::f32s; N] = load_quarter(simd, 1, &mut read);
@@ -20,7 +23,11 @@ pub(super) fn load<S: Simd, const N: usize>(simd: S, mut read: impl FnMut(usize)
 }
 
 #[inline(always)]
-pub(super) fn store<S: Simd, const N: usize>(simd: S, mut rows: Rows<S::f32s, N>, mut write: impl FnMut(usize, Rows<f32, N>)) {
+pub(super) fn store<S: Simd, const N: usize>(
+    simd: S,
+    mut rows: Rows<S::f32s, N>,
+    mut write: impl FnMut(usize, Rows<f32, N>),
+) {
     for row in &mut rows {
         *row = from_columns(simd, *row);
     }
@@ -38,7 +45,11 @@ pub(super) fn store<S: Simd, const N: usize>(simd: S, mut rows: Rows<S::f32s, N>
 
 /// For each row, a vector whose 128-bit blocks come from a quarter of the instances.
 #[inline(always)]
-fn load_quarter<S: Simd, const N: usize>(simd: S, quarter: usize, read: &mut impl FnMut(usize) -> Rows<f32, N>) -> [S::f32s; N] {
+fn load_quarter<S: Simd, const N: usize>(
+    simd: S,
+    quarter: usize,
+    read: &mut impl FnMut(usize) -> Rows<f32, N>,
+) -> [S::f32s; N] {
     let blocks: usize = S::f32s::LEN / 4;
     let mut parts: [[f32x4<S>; 4]; N] = [[f32x4::splat(simd, 0.); 4]; N];
     for block in 0..blocks {

@@ -27,7 +27,8 @@ pub(super) fn sin_cos<L: Lanes>(lanes: L, mut angle: L::F) -> [L::F; 2] {
 
     // Taylor series, on an eighth of a turn either way.
     let square: L::F = rest * rest;
-    let sin: L::F = ((square * (1. / 362_880.) - 1. / 5040.) * square + 1. / 120.) * square - 1. / 6.;
+    let sin: L::F =
+        ((square * (1. / 362_880.) - 1. / 5040.) * square + 1. / 120.) * square - 1. / 6.;
     let sin: L::F = sin * (square * rest) + rest;
     let cos: L::F = ((square * (1. / 40_320.) - 1. / 720.) * square + 1. / 24.) * square - 0.5;
     let cos: L::F = cos * square + 1.;
@@ -36,10 +37,7 @@ pub(super) fn sin_cos<L: Lanes>(lanes: L, mut angle: L::F) -> [L::F; 2] {
     let quadrant: L::F = quarters - round::<L>(quarters * 0.25) * 4.;
     let quadrant_cos: L::F = lanes.splat(1.) - lanes.abs(quadrant);
     let quadrant_sin: L::F = quadrant * (quadrant_cos + 1.);
-    [
-        sin * quadrant_cos + cos * quadrant_sin,
-        cos * quadrant_cos - sin * quadrant_sin,
-    ]
+    [sin * quadrant_cos + cos * quadrant_sin, cos * quadrant_cos - sin * quadrant_sin]
 }
 
 /// The nearest integer, for values below 2^22: the sum has no bits left for a fraction.

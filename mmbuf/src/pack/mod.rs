@@ -66,7 +66,11 @@ pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 #[inline]
-pub fn pack_with_bounds<T: MultiMeshInstance>(items: &[T], out: &mut [f32], mesh: Aabb) -> Result<Option<Aabb>, Error> {
+pub fn pack_with_bounds<T: MultiMeshInstance>(
+    items: &[T],
+    out: &mut [f32],
+    mesh: Aabb,
+) -> Result<Option<Aabb>, Error> {
     let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
     records::fill_from_slice(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
@@ -102,7 +106,10 @@ pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Ve
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 #[inline]
-pub fn pack_iter_into<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>, out: &mut [f32]) -> Result<usize, Error> {
+pub fn pack_iter_into<T: MultiMeshInstance>(
+    items: impl IntoIterator<Item = T>,
+    out: &mut [f32],
+) -> Result<usize, Error> {
     fill_front(items.into_iter(), out, &mut Coverage::unwanted())
 }
 

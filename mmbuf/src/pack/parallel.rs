@@ -46,7 +46,10 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
 /// mmbuf::par_pack_into(&dots, &mut buffer)?;
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
-pub fn par_pack_into<T: MultiMeshInstance + Sync>(items: &[T], out: &mut [f32]) -> Result<(), Error> {
+pub fn par_pack_into<T: MultiMeshInstance + Sync>(
+    items: &[T],
+    out: &mut [f32],
+) -> Result<(), Error> {
     fill(items, exact_records(items.len(), out)?, &mut Coverage::unwanted());
     Ok(())
 }
@@ -78,7 +81,11 @@ pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
 
 /// Packs a slice into as many records.
 #[inline]
-pub(crate) fn fill<T: MultiMeshInstance + Sync>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage<'_>) {
+pub(crate) fn fill<T: MultiMeshInstance + Sync>(
+    items: &[T],
+    records: &mut [T::Packed],
+    coverage: &mut Coverage<'_>,
+) {
     if items.len() < FEWEST_FOR_THREADS {
         return records::fill_from_slice(items, records, coverage);
     }

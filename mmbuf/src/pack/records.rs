@@ -27,7 +27,11 @@ pub(crate) const fn stride_of<P>() -> usize {
 
 /// Packs a slice into as many records.
 #[inline]
-pub(crate) fn fill_from_slice<T: MultiMeshInstance>(items: &[T], records: &mut [T::Packed], coverage: &mut Coverage<'_>) {
+pub(crate) fn fill_from_slice<T: MultiMeshInstance>(
+    items: &[T],
+    records: &mut [T::Packed],
+    coverage: &mut Coverage<'_>,
+) {
     if (T::__RECIPE.plain || !FUSE) && !needs_kernel::<T>(coverage) {
         for (item, record) in items.iter().zip(records) {
             *record = item.__stage();
@@ -112,7 +116,8 @@ pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) 
     // Taking an item first shows whether the `Vec` has to grow at all.
     while let Some(first) = items.next() {
         records.push(first.pack());
-        let (start, room): (usize, usize) = (records.len(), RUN.min(records.capacity() - records.len()));
+        let (start, room): (usize, usize) =
+            (records.len(), RUN.min(records.capacity() - records.len()));
         records.resize(start + room, Zeroable::zeroed());
         let count: usize = fill(&mut items, &mut records[start..], &mut Coverage::unwanted());
         if count < room {

@@ -33,15 +33,21 @@ use crate::layout::{Format, TransformFormat};
 /// ```
 pub fn glsl<T: MultiMeshInstance>() -> String {
     let prefix: String = prefix::<T>();
-    let record: String = prefix.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect::<String>() + "Record";
+    let record: String =
+        prefix.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect::<String>()
+            + "Record";
     let aligned: bool = T::LAYOUT.fits_godot4();
-    let four_floats = |name: &str| if aligned { format!("vec4 {name}") } else { format!("float {name}[4]") };
+    let four_floats =
+        |name: &str| if aligned { format!("vec4 {name}") } else { format!("float {name}[4]") };
     let assign = |member: &str, [x, y, z, w]: [&str; 4]| {
         let constructor: &str = if aligned { "vec4" } else { "float[4]" };
         format!("record.{member} = {constructor}({x}, {y}, {z}, {w});")
     };
     let setter = |name: &str, arguments: &str, lines: &[String]| {
-        format!("\nvoid {prefix}_set_{name}(inout {record} record, {arguments}) {{\n\t{}\n}}\n", lines.join("\n\t"))
+        format!(
+            "\nvoid {prefix}_set_{name}(inout {record} record, {arguments}) {{\n\t{}\n}}\n",
+            lines.join("\n\t")
+        )
     };
 
     let size: usize = match T::LAYOUT.transform {
@@ -51,24 +57,34 @@ pub fn glsl<T: MultiMeshInstance>() -> String {
     let mut members: Vec<String> = Vec::new();
     let (mut set_rows, mut set_origin): (Vec<String>, Vec<String>) = (Vec::new(), Vec::new());
     for row in 0..size {
-        let [x, y, z]: [String; 3] =
-            [0, 1, 2].map(|axis| if axis < size { format!("basis[{axis}][{row}]") } else { "0.0".to_owned() });
+        let [x, y, z]: [String; 3] = [0, 1, 2].map(|axis| {
+            if axis < size { format!("basis[{axis}][{row}]") } else { "0.0".to_owned() }
+        });
         members.push(four_floats(&format!("row{row}")));
         set_rows.push(assign(&format!("row{row}"), [&x, &y, &z, &format!("origin[{row}]")]));
         set_origin.push(format!("record.row{row}[3] = origin[{row}];"));
     }
-    let mut setters: String = setter("transform", &format!("mat{size} basis, vec{size} origin"), &set_rows);
+    let mut setters: String =
+        setter("transform", &format!("mat{size} basis, vec{size} origin"), &set_rows);
     setters += &setter("origin", &format!("vec{size} origin"), &set_origin);
 
     for (name, format) in [("color", T::LAYOUT.color), ("custom", T::LAYOUT.custom)] {
         let (member, line): (String, String) = match format {
-            Some(Format::F32) => (four_floats(name), assign(name, ["value.x", "value.y", "value.z", "value.w"])),
+            Some(Format::F32) => {
+                (four_floats(name), assign(name, ["value.x", "value.y", "value.z", "value.w"]))
+            }
             // Truncated, as the engine's own setter does it.
-            Some(Format::U8) => (format!("uint {name}"), format!("record.{name} = packUnorm4x8(floor(value * 255.0) / 255.0);")),
+            Some(Format::U8) => (
+                format!("uint {name}"),
+                format!("record.{name} = packUnorm4x8(floor(value * 255.0) / 255.0);"),
+            ),
             None => continue,
         };
         members.push(member);
         setters += &setter(name, "vec4 value", &[line]);
     }
-    guarded::<T>("GLSL", &format!("\nstruct {record} {{\n\t{};\n}};\n{setters}", members.join(";\n\t")))
+    guarded::<T>(
+        "GLSL",
+        &format!("\nstruct {record} {{\n\t{};\n}};\n{setters}", members.join(";\n\t")),
+    )
 }

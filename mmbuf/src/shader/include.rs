@@ -31,7 +31,8 @@ pub fn include<T: MultiMeshInstance>() -> String {
         while names.contains(&name) || KEYWORDS.split(' ').any(|keyword| keyword == name) {
             name = format!("{name}_{lanes}");
         }
-        let (output, value): (String, String) = decode(field, T::LAYOUT.custom, &format!("custom.{lanes}"));
+        let (output, value): (String, String) =
+            decode(field, T::LAYOUT.custom, &format!("custom.{lanes}"));
         body += &format!("\n{output} {name}(vec4 custom) {{\n\treturn {value};\n}}\n");
         names.push(name);
     }
@@ -62,10 +63,15 @@ fn decode(field: CustomField, format: Option<Format>, lanes: &str) -> (String, S
             let value: String = format!("{boolean}(round({lanes}))");
             (boolean, value)
         }
-        (LaneKind::Unsigned, Some(Format::U8)) => (integer.clone(), format!("{integer}(round({lanes} * 255.0))")),
-        (LaneKind::Signed, Some(Format::U8)) => {
-            (integer.clone(), format!("{integer}(mod(round({lanes} * 255.0) + 128.0, 256.0) - 128.0)"))
+        (LaneKind::Unsigned, Some(Format::U8)) => {
+            (integer.clone(), format!("{integer}(round({lanes} * 255.0))"))
         }
-        (LaneKind::Unsigned | LaneKind::Signed, _) => (integer.clone(), format!("{integer}(round({lanes}))")),
+        (LaneKind::Signed, Some(Format::U8)) => (
+            integer.clone(),
+            format!("{integer}(mod(round({lanes} * 255.0) + 128.0, 256.0) - 128.0)"),
+        ),
+        (LaneKind::Unsigned | LaneKind::Signed, _) => {
+            (integer.clone(), format!("{integer}(round({lanes}))"))
+        }
     }
 }

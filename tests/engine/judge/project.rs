@@ -42,6 +42,11 @@ impl Project {
 
     /// Returns the engine's log, which must hold no error.
     pub(crate) fn run(&self, arguments: &[&str]) -> String {
+        self.run_allowing(arguments, &[])
+    }
+
+    /// The same, but errors that hold one of the `allowed` phrases are expected.
+    pub(crate) fn run_allowing(&self, arguments: &[&str], allowed: &[&str]) -> String {
         let output = Command::new(here("godot"))
             .args([&self.godot.to_string(), "--audio-driver", "Dummy", "--path"])
             .arg(self.folder.path())
@@ -51,8 +56,11 @@ impl Project {
             .output()
             .unwrap();
         let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        let is_error = |line: &str| {
+            line.contains("ERROR") && !allowed.iter().any(|phrase| line.contains(phrase))
+        };
         assert!(
-            output.status.success() && !log.contains("ERROR"),
+            output.status.success() && !log.lines().any(is_error),
             "Godot {arguments:?}: {}\n{log}",
             output.status
         );

@@ -1,0 +1,248 @@
+use std::fmt;
+use std::marker::PhantomData;
+
+use godot::builtin::{PackedFloat32Array, Rid};
+use godot::classes::MultiMesh;
+use godot::obj::Gd;
+
+use super::blend::Blend;
+use super::bounds::{Bounds, Plan};
+use super::capacity::Capacity;
+use super::feed::{Feed, Packed};
+use super::target::Target;
+use super::{arrays, godot4_layout};
+use crate::convert::LaneKind;
+use crate::engine::{check_count, limit};
+use crate::error::Error;
+use crate::instance::MultiMeshInstance;
+use crate::kernel::Coverage;
+use crate::pack::records::{fill, fill_from_slice, stride_of};
+
+/// Feeds one MultiMesh every frame, and looks after its formats, capacity and bounds.
+///
+/// A steady frame packs straight into the engine's array, and allocates nothing. After an error,
+/// or a panic in your code, the MultiMesh shows what it did and the uploader is still usable.
+///
+/// Dropping it leaves a resource as [`upload`](super::upload) would have, and a RID as it is.
+///
+/// ```no_run
+/// use godot::classes::MultiMesh;
+/// use godot::prelude::*;
+/// use mmbuf::godot::Uploader;
+///
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// struct Fish {
+///     #[transform3d(position)] position: Vector3,
+///     #[transform3d(direction)] velocity: Vector3,
+///     alive: bool,
+/// }
+///
+/// # let (multimesh, fish, before) = (MultiMesh::new_gd(), Vec::<Fish>::new(), Vec::new());
+/// let mut uploader = Uploader::<Fish>::new(multimesh).with_capacity(1000);
+///
+/// // Then one of these in each frame:
+/// uploader.upload(&fish)?;
+/// uploader.upload_iter(fish.iter().filter(|fish| fish.alive))?;
+/// uploader.upload_interpolated(&fish, &before)?;
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
+///
+/// Godot 4 has no `u8` format, so an uploader for one does not build:
+///
+/// ```compile_fail,E0080
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// struct Old(#[transform3d] mmbuf::Rows3d, #[color(u8)] [u8; 4]);
+///
+/// mmbuf::godot::Uploader::<Old>::from_rid(godot::builtin::Rid::Invalid, Default::default());
+/// ```
+pub struct Uploader<T> {
+    feed: Feed,
+    bounds: Bounds,
+    instance: PhantomData<fn(&T)>,
+}
+
+impl<T: MultiMeshInstance> Uploader<T> {
+    /// An uploader for a resource in any state, with [`Bounds::Auto`].
+    pub fn new(multimesh: Gd<MultiMesh>) -> Self {
+        let feed: Feed = Feed::new(Target::Resource(multimesh), const { godot4_layout::<T>() });
+        Self { feed, bounds: Bounds::Auto, instance: PhantomData }
+    }
+
+    /// An uploader for a RID from `RenderingServer::multimesh_create`, which stays yours to free.
+    ///
+    /// It never calls a getter. So it cannot read the mesh's box: give that as [`Bounds::Mesh`].
+    pub fn from_rid(rid: Rid, bounds: Bounds) -> Self {
+        let mut feed: Feed = Feed::new(Target::Rid(rid), const { godot4_layout::<T>() });
+        // A canvas item keeps the rectangle of its first frame, which may come before an upload.
+        if let Ok(plan) = Plan::new(bounds, &feed.target, T::LAYOUT.transform) {
+            feed.announce(&plan);
+        }
+        Self { feed, bounds, instance: PhantomData }
+    }
+
+    /// Keeps at least this many slots outside the editor, so that counts up to it never
+    /// reallocate. Every upload sends all slots, used or not.
+    #[must_use]
+    pub fn with_capacity(mut self, slots: usize) -> Self {
+        self.feed.capacity = self.feed.capacity.with_floor(slots);
+        self
+    }
+
+    /// How many instances fit without reallocating.
+    pub fn capacity(&self) -> usize {
+        self.feed.capacity.slots()
+    }
+
+    /// Sets how the bounds are found, from the next upload on.
+    pub fn set_bounds(&mut self, bounds: Bounds) {
+        self.bounds = bounds;
+    }
+
+    /// Shows these instances. Under physics interpolation they snap into place.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooManyInstances`], [`Error::InvalidBounds`] or [`Error::OutOfMemory`].
+    pub fn upload(&mut self, items: &[T]) -> Result<(), Error> {
+        self.upload_slices(items, None, fill_from_slice)
+    }
+
+    /// Like [`upload`](Self::upload), packing on rayon's threads if there are enough instances.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`upload`](Self::upload).
+    #[cfg(feature = "rayon")]
+    pub fn par_upload(&mut self, items: &[T]) -> Result<(), Error>
+    where
+        T: Sync,
+    {
+        self.upload_slices(items, None, crate::pack::parallel::fill)
+    }
+
+    /// Blends each instance from its state at the same index of `previous`, under physics
+    /// interpolation. Call it once in each physics tick.
+    ///
+    /// It follows the scene tree's setting rather than the node's, and with that off shows `current`.
+    ///
+    /// The bounds cover both states. Integer and `bool` lanes of `T` do not blend.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnequalStates`], or those of [`upload`](Self::upload).
+    pub fn upload_interpolated(&mut self, current: &[T], previous: &[T]) -> Result<(), Error> {
+        if current.len() != previous.len() {
+            return Err(Error::UnequalStates { current: current.len(), previous: previous.len() });
+        }
+        self.upload_slices(current, Some(previous), fill_from_slice)
+    }
+
+    /// Like [`upload`](Self::upload), from instances, references or records of any type that
+    /// packs as `T` does.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`upload`](Self::upload).
+    pub fn upload_iter<I>(&mut self, items: impl IntoIterator<Item = I>) -> Result<(), Error>
+    where
+        I: MultiMeshInstance<Packed = T::Packed>,
+    {
+        let mut items = items.into_iter();
+        let mut slots: usize = self.capacity().max(items.size_hint().0);
+        let (plan, blend): (Plan, Blend<'static>) = self.prepare(slots)?;
+        let mut coverage: Coverage<'_> = plan.coverage()?;
+        let before: Capacity = self.feed.capacity;
+        let array: &mut PackedFloat32Array = self.feed.next();
+        let mut count: usize = fill(&mut items, arrays::records(array, slots)?, &mut coverage);
+        while count == slots
+            && let Some(item) = items.next()
+        {
+            check_count::<T>(count + 1)?;
+            slots = limit::<T>().min(2 * slots + 64);
+            let (first, rest) = arrays::records(array, slots)?[count..].split_at_mut(1);
+            fill_from_slice(&[item], first, &mut coverage);
+            count += 1 + fill(&mut items, rest, &mut coverage);
+        }
+        let capacity: Capacity = Self::capacity_for(before, count);
+        arrays::records::<T::Packed>(array, capacity.slots())?;
+        self.feed.show(Packed { count, capacity, plan: &plan, coverage, blend, paired: false });
+        Ok(())
+    }
+
+    fn upload_slices(
+        &mut self,
+        items: &[T],
+        previous: Option<&[T]>,
+        fill: fn(&[T], &mut [T::Packed], &mut Coverage<'_>),
+    ) -> Result<(), Error> {
+        let count: usize = items.len();
+        let (plan, blend): (Plan, Blend<'static>) = self.prepare(self.capacity().max(count))?;
+        let mut coverage: Coverage<'_> = plan.coverage()?;
+        let capacity: Capacity = Self::capacity_for(self.feed.capacity, count);
+        let mut pack = |items: &[T], array: &mut PackedFloat32Array| {
+            arrays::records(array, capacity.slots())
+                .map(|records| fill(items, &mut records[..count], &mut coverage))
+        };
+        let previous: Option<&[T]> = previous.filter(|_| !matches!(blend, Blend::Off));
+        if let Some(previous) = previous {
+            let [now, before]: [&mut PackedFloat32Array; 2] = self.feed.next_pair();
+            pack(items, now)?;
+            pack(previous, before)?;
+            hold_discrete_lanes::<T>(now.as_slice(), before.as_mut_slice());
+        } else {
+            pack(items, self.feed.next())?;
+        }
+        self.feed.show(Packed {
+            count,
+            capacity,
+            plan: &plan,
+            coverage,
+            blend,
+            paired: previous.is_some(),
+        });
+        Ok(())
+    }
+
+    /// Everything that can refuse an upload before it allocates.
+    fn prepare(&self, slots: usize) -> Result<(Plan, Blend<'static>), Error> {
+        check_count::<T>(slots)?;
+        Ok((Plan::new(self.bounds, &self.feed.target, T::LAYOUT.transform)?, Blend::plain()))
+    }
+
+    /// Scenes save the buffer, so the editor gets no spares.
+    fn capacity_for(before: Capacity, count: usize) -> Capacity {
+        if godot::init::is_editor_hint() {
+            Capacity::exact(count)
+        } else {
+            before.after(count, limit::<T>())
+        }
+    }
+}
+
+/// Gives the previous state the current integers and flags, since the engine blends every float.
+fn hold_discrete_lanes<T: MultiMeshInstance>(current: &[f32], previous: &mut [f32]) {
+    let mut discrete: [bool; 4] = [false; 4];
+    for (start, field) in T::__custom_fields().into_iter().enumerate() {
+        if let Some(field) = field.filter(|field| field.kind != LaneKind::Float) {
+            discrete[start..start + field.width].fill(true);
+        }
+    }
+    let (Some(offset), true) = (T::LAYOUT.custom_offset(), discrete.contains(&true)) else {
+        return;
+    };
+    let stride: usize = stride_of::<T::Packed>();
+    for (current, previous) in current.chunks_exact(stride).zip(previous.chunks_exact_mut(stride)) {
+        for lane in (0..4).filter(|&lane| discrete[lane]) {
+            previous[offset + lane] = current[offset + lane];
+        }
+    }
+}
+
+impl<T> fmt::Debug for Uploader<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Uploader")
+            .field("capacity", &self.feed.capacity.slots())
+            .field("bounds", &self.bounds)
+            .finish_non_exhaustive()
+    }
+}

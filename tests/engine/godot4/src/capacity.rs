@@ -1,0 +1,118 @@
+//! Growing, shrinking, and what a steady frame costs.
+
+use std::collections::HashSet;
+
+use godot::classes::{IEditorPlugin, Os};
+use godot::prelude::*;
+use mmbuf::MultiMeshInstance;
+use mmbuf::godot::Uploader;
+
+use crate::stage::*;
+
+tests![
+    counts_swing_with_nothing_lost_and_memory_given_back,
+    a_wavering_count_stops_reallocating,
+    with_capacity_sets_a_floor,
+    a_steady_frame_neither_allocates_nor_copies,
+];
+
+fn engine_memory() -> i64 {
+    Os::singleton().get_static_memory_usage() as i64
+}
+
+async fn counts_swing_with_nothing_lost_and_memory_given_back() {
+    let multimesh = multimesh();
+    let mut uploader = Uploader::new(multimesh.clone());
+    let mut memory = Vec::new();
+    for count in [0, 3, 100_000, 2, 0] {
+        let items = cubes(0..count);
+        for _ in 0..if count < 3 { 64 } else { 2 } {
+            uploader.upload(&items).unwrap();
+            assert_eq!(multimesh.get_visible_instance_count(), count);
+            frame().await;
+        }
+        assert_holds(&multimesh, &items);
+        assert_eq!(uploader.capacity() as i32, multimesh.get_instance_count());
+        assert!(multimesh.get_instance_count() <= count + count / 8);
+        memory.push(engine_memory());
+    }
+    assert!(memory[2] - memory[1] > 8_000_000 && memory[3] - memory[1] < 2_000_000, "{memory:?}");
+}
+
+async fn a_wavering_count_stops_reallocating() {
+    let (multimesh, items) = (multimesh(), cubes(0..1100));
+    let mut uploader = Uploader::new(multimesh.clone());
+    let sizes: HashSet<i32> = (0..300)
+        .map(|step| {
+            uploader.upload(&items[..900 + step * 37 % 200]).unwrap();
+            multimesh.get_instance_count()
+        })
+        .collect();
+    assert!(sizes.len() <= 4, "{sizes:?}");
+}
+
+async fn with_capacity_sets_a_floor() {
+    let stage = Stage::solid();
+    let mut uploader = Uploader::new(stage.multimesh.clone()).with_capacity(100);
+    assert_eq!(uploader.capacity(), 100);
+    uploader.upload(&cubes(0..8)).unwrap();
+    (0..70).for_each(|_| uploader.upload(&cubes([3])).unwrap());
+    assert_eq!((stage.multimesh.get_instance_count(), stage.drawn().await), (100, vec![3]));
+}
+
+async fn a_steady_frame_neither_allocates_nor_copies() {
+    /// With no color, so that the Compatibility renderer keeps the array too.
+    #[derive(MultiMeshInstance)]
+    struct Bare(#[transform3d(scale)] f32);
+
+    const COUNT: usize = 10_000;
+    for &interpolated in interpolation_settings() {
+        tree().set_physics_interpolation_enabled(interpolated);
+        let mut stage = Stage::solid();
+        stage.look_from(100);
+        let mut uploader = Uploader::<Bare>::new(stage.multimesh.clone());
+        for step in 0..12 {
+            tree().signals().physics_frame().to_future().await;
+            // While packing, a copy of the array would show as memory that was not there before.
+            let (before, mut during) = (engine_memory(), None);
+            let items = (0..COUNT).map(|_| {
+                during.get_or_insert_with(engine_memory);
+                Bare(1.)
+            });
+            let rust = allocation_counter::measure(|| uploader.upload_iter(items).unwrap());
+            let grown = during.unwrap().max(engine_memory()) - before;
+            assert!(
+                step < 8
+                    || (rust.count_total == 0 && grown < (COUNT * Bare::STRIDE_BYTES / 2) as i64),
+                "{rust:?}, {grown}"
+            );
+            if step == 0 {
+                // Makes the engine keep its own copy from now on.
+                stage.multimesh.get_instance_transform(0);
+            }
+        }
+    }
+}
+
+/// Runs when the project opens in the editor.
+#[derive(GodotClass)]
+#[class(tool, init, base = EditorPlugin)]
+struct InEditor;
+
+#[godot_api]
+impl IEditorPlugin for InEditor {
+    fn enter_tree(&mut self) {
+        let multimesh = multimesh();
+        let mut uploader = Uploader::new(multimesh.clone()).with_capacity(100);
+        for count in [10, 11, 3, 0] {
+            uploader.upload_iter(cubes(0..count).iter().filter(|_| true)).unwrap();
+            uploader.upload(&cubes(0..count)).unwrap();
+            assert_eq!(
+                (multimesh.get_instance_count(), multimesh.get_visible_instance_count()),
+                (count, -1)
+            );
+            assert_eq!(multimesh.get_custom_aabb(), Aabb::default());
+        }
+        godot_print!("1 passed, 0 failed");
+    }
+}

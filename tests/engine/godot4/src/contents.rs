@@ -1,0 +1,232 @@
+//! What ends up in the MultiMesh, and what errors leave there.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use godot::classes::resource_loader::CacheMode;
+use godot::classes::{MultiMesh, ResourceLoader};
+use godot::prelude::*;
+use mmbuf::godot::{Bounds, Uploader, read, upload, upload_rid};
+use mmbuf::{Error, MultiMeshInstance, Rows2d, Rows3d};
+
+use crate::stage::*;
+
+tests![
+    godots_own_types_match_its_setters,
+    a_2d_multimesh_with_a_count_takes_3d_data,
+    every_way_in_shows_the_same,
+    a_multimesh_resized_by_something_else_is_put_right,
+    a_one_shot_upload_saves_and_loads,
+    a_bare_rid_is_drawn,
+    too_many_instances_are_refused,
+    bad_input_changes_nothing,
+    read_checks_formats_and_not_just_the_stride,
+    a_panicking_iterator_leaves_the_uploader_usable,
+];
+
+async fn godots_own_types_match_its_setters() {
+    #[derive(MultiMeshInstance)]
+    struct Solid(#[transform3d] Transform3D, #[color] Color, #[custom(cast)] Vector4i);
+    #[derive(MultiMeshInstance)]
+    struct Flat(#[transform2d] Transform2D, #[color] Vector3, #[custom] Vector4);
+    #[derive(MultiMeshInstance)]
+    struct Parts(
+        #[transform3d(position)] Vector3i,
+        #[transform3d(rotation)] Quaternion,
+        #[transform3d(scale)] Vector3,
+    );
+
+    let (mut multimesh, color) = (multimesh(), Color::from_rgba(0.25, 0.5, 0.75, 1.));
+    let rows = Rows3d::from_axes([1., 2., 3.], [4., 5., 6.], [7., 8., 9.], [10., 11., 12.]);
+    upload(&mut multimesh, &[Solid(rows.into(), color, Vector4i::new(1, 2, 3, 4))]).unwrap();
+    assert_eq!(multimesh.get_instance_transform(0), rows.into());
+    assert_eq!(multimesh.get_instance_transform(0).basis.col_b(), Vector3::new(4., 5., 6.));
+    assert_eq!(
+        (multimesh.get_instance_color(0), multimesh.get_instance_custom_data(0)),
+        (color, Color::from_rgba(1., 2., 3., 4.))
+    );
+
+    let rows = Rows2d::from_axes([1., 2.], [3., 4.], [5., 6.]);
+    upload(
+        &mut multimesh,
+        &[Flat(rows.into(), Vector3::new(0.25, 0.5, 0.75), Vector4::new(0.25, 0.5, 0.75, 1.))],
+    )
+    .unwrap();
+    assert_eq!(multimesh.get_instance_transform_2d(0), rows.into());
+    assert_eq!(multimesh.get_instance_transform_2d(0).b, Vector2::new(3., 4.));
+    assert_eq!(
+        (multimesh.get_instance_color(0), multimesh.get_instance_custom_data(0)),
+        (color, color)
+    );
+
+    let (turn, scale) = (Quaternion::new(1., -2., 3., 4.).normalized(), Vector3::new(1., -2., 0.5));
+    upload(&mut multimesh, &[Parts(Vector3i::new(1, 2, 3), turn, scale)]).unwrap();
+    let expected = Transform3D::new(Basis::from_quaternion(turn), Vector3::new(1., 2., 3.))
+        .scaled_local(scale);
+    assert!(godot::builtin::math::ApproxEq::approx_eq(
+        &multimesh.get_instance_transform(0),
+        &expected
+    ));
+}
+
+async fn a_2d_multimesh_with_a_count_takes_3d_data() {
+    let mut stage = Stage::solid();
+    stage.multimesh.set_instance_count(3);
+    stage.multimesh.set_visible_instance_count(1);
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    uploader.upload(&cubes([1, 4, 6])).unwrap();
+    assert_eq!(stage.drawn().await, [1, 4, 6]);
+    assert_holds(&stage.multimesh, &cubes([1, 4, 6]));
+}
+
+async fn every_way_in_shows_the_same() {
+    let multimesh = multimesh();
+    let mut uploader = Uploader::<Cube>::new(multimesh.clone());
+    for count in [0, 1, 64, 65, 40_000, 7] {
+        for way in 0..5 {
+            let items = cubes(way..way + count);
+            match way {
+                0 => uploader.upload_iter(items.iter().filter(|_| true)),
+                1 => uploader.upload_iter(mmbuf::pack(&items)),
+                2 => uploader.upload(&items),
+                3 => uploader.par_upload(&items),
+                _ => uploader.upload_interpolated(&items, &cubes(-count..0)),
+            }
+            .unwrap();
+            assert_holds(&multimesh, &items);
+            assert!(count == 0 || multimesh.get_aabb() == span(way, way + count - 1));
+        }
+    }
+}
+
+async fn a_multimesh_resized_by_something_else_is_put_right() {
+    let mut stage = Stage::solid();
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    uploader.upload(&cubes([0, 1, 2])).unwrap();
+    // The last leaves the resource looking untouched, with the server's visible count at 1.
+    for sizes in [&[50][..], &[0], &[1, 3]] {
+        sizes.iter().for_each(|&size| stage.multimesh.set_instance_count(size));
+        uploader.upload(&cubes([3, 5, 7])).unwrap();
+        assert_eq!(stage.drawn().await, [3, 5, 7]);
+    }
+}
+
+async fn a_one_shot_upload_saves_and_loads() {
+    let mut multimesh = multimesh();
+    let mut uploader = Uploader::new(multimesh.clone()).with_capacity(99);
+    uploader.upload(&cubes([500])).unwrap();
+    upload(&mut multimesh, &cubes(10..20)).unwrap();
+    drop(uploader);
+    for path in ["res://saved.res", "res://saved.tres"] {
+        godot::tools::save(&multimesh, path);
+        let loaded: Gd<MultiMesh> = ResourceLoader::singleton()
+            .load_ex(path)
+            .cache_mode(CacheMode::IGNORE)
+            .done()
+            .unwrap()
+            .cast();
+        for multimesh in [&multimesh, &loaded] {
+            assert_holds(multimesh, &cubes(10..20));
+            assert_eq!(
+                (multimesh.get_instance_count(), multimesh.get_visible_instance_count()),
+                (10, -1)
+            );
+            assert_eq!(
+                (multimesh.get_aabb(), multimesh.get_custom_aabb()),
+                (span(10, 19), Aabb::default())
+            );
+        }
+    }
+    upload(&mut multimesh, &cubes([])).unwrap();
+    assert_holds(&multimesh, &[]);
+}
+
+async fn a_bare_rid_is_drawn() {
+    let stage = Stage::solid();
+    let bare = stage.add_rid();
+    upload_rid(bare.rid, &cubes([2, 3])).unwrap();
+    assert_eq!(stage.drawn().await, [2, 3]);
+    let mut uploader = Uploader::from_rid(bare.rid, Bounds::Radius(1.));
+    for xs in [&[0, 1, 5, 7][..], &[4], &[]] {
+        uploader.upload(&cubes(xs.to_vec())).unwrap();
+        assert_eq!(stage.drawn().await, xs);
+    }
+    upload_rid(bare.rid, &cubes([0, 6])).unwrap();
+    assert_eq!(server().multimesh_get_visible_instances(bare.rid), -1);
+}
+
+async fn too_many_instances_are_refused() {
+    #[derive(MultiMeshInstance, Clone, Copy)]
+    struct Weightless(#[transform3d(scale, with = one)] ());
+
+    fn one((): &()) -> f32 {
+        1.
+    }
+    const LIMIT: usize = u32::MAX as usize / 48;
+    let (crowd, error) = (
+        &[Weightless(()); LIMIT + 1],
+        Err(Error::TooManyInstances { instances: LIMIT + 1, limit: LIMIT }),
+    );
+    let mut stage = Stage::solid();
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    uploader.upload(&crowd[..1]).unwrap();
+    assert_eq!(
+        [uploader.upload(crowd), uploader.upload_iter(crowd), upload(&mut stage.multimesh, crowd)],
+        [error; 3]
+    );
+    assert!(godot::classes::Os::singleton().get_static_memory_peak_usage() < 1 << 31);
+    assert_eq!((stage.drawn().await, uploader.capacity()), (vec![0], 1));
+}
+
+async fn bad_input_changes_nothing() {
+    let stage = Stage::solid();
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    uploader.upload(&cubes([2])).unwrap();
+    assert_eq!(
+        uploader.upload_interpolated(&cubes(0..3), &cubes(0..2)),
+        Err(Error::UnequalStates { current: 3, previous: 2 })
+    );
+    let inside_out = mmbuf::Aabb { min: [1.; 3], max: [0.; 3] };
+    for bounds in [
+        Bounds::Radius(-1.),
+        Bounds::Radius(f32::NAN),
+        Bounds::Mesh(inside_out),
+        Bounds::Fixed(inside_out),
+    ] {
+        uploader.set_bounds(bounds);
+        assert!(matches!(uploader.upload(&cubes(0..3)), Err(Error::InvalidBounds(_))));
+    }
+    assert_eq!(stage.drawn().await, [2]);
+}
+
+async fn read_checks_formats_and_not_just_the_stride() {
+    #[derive(MultiMeshInstance)]
+    struct Tinted(#[transform2d] Rows2d, #[color] Color);
+    #[derive(MultiMeshInstance)]
+    struct Tagged(#[transform2d] Rows2d, #[custom] Color);
+
+    let mut multimesh = multimesh();
+    upload(&mut multimesh, &[Tinted(Rows2d::IDENTITY, Color::RED)]).unwrap();
+    assert_eq!(
+        read::<Tagged>(&multimesh).unwrap_err().to_string(),
+        "the MultiMesh holds 2D transform + f32 color, but the type has 2D transform + f32 custom data: read it as the type that filled it"
+    );
+}
+
+async fn a_panicking_iterator_leaves_the_uploader_usable() {
+    let stage = Stage::solid();
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    let interrupt = |uploader: &mut Uploader<Cube>| {
+        // Unlike `panic!`, this does not log an error.
+        let items = cubes(0..999)
+            .into_iter()
+            .filter(|cube| cube.position.x < 500. || std::panic::resume_unwind(Box::new(())));
+        assert!(catch_unwind(AssertUnwindSafe(|| uploader.upload_iter(items))).is_err());
+    };
+    for xs in [[2, 3], [5, 6]] {
+        uploader.upload(&cubes(xs)).unwrap();
+        interrupt(&mut uploader);
+        assert_eq!(stage.drawn().await, xs);
+    }
+    drop(uploader);
+    assert_eq!(stage.drawn().await, [5, 6]);
+}

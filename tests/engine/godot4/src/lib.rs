@@ -1,0 +1,88 @@
+//! An extension that tests uploads from inside Godot 4. `../../judge/extensions.rs` runs it.
+
+/// Lists async test functions for the runner.
+macro_rules! tests {
+    ($($test:ident),* $(,)?) => {
+        pub(crate) const TESTS: &[crate::Test] = &[$((stringify!($test), || Box::pin($test()))),*];
+    };
+}
+
+mod bounds;
+mod capacity;
+mod contents;
+mod interpolation;
+mod lifetime;
+mod stage;
+
+use std::cell::Cell;
+use std::pin::Pin;
+use std::rc::Rc;
+
+use godot::prelude::*;
+use godot::task::TaskHandle;
+
+type Test = (&'static str, fn() -> Pin<Box<dyn Future<Output = ()>>>);
+
+struct Extension;
+
+// SAFETY: this is the library's only entry point, and the rest of it is safe code.
+#[gdextension]
+unsafe impl ExtensionLibrary for Extension {
+    fn on_stage_deinit(stage: InitStage) {
+        lifetime::on_deinit(stage);
+    }
+}
+
+/// Runs the tests in turn, and quits.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+struct Runner {
+    started: usize,
+    passed: Rc<Cell<usize>>,
+    running: Option<TaskHandle>,
+}
+
+#[godot_api]
+impl INode for Runner {
+    fn process(&mut self, _delta: f64) {
+        if self.running.as_ref().is_some_and(TaskHandle::is_pending) {
+            return;
+        }
+        let blending = if stage::interpolation_settings().contains(&true) {
+            interpolation::TESTS
+        } else {
+            &[]
+        };
+        let tests =
+            [contents::TESTS, capacity::TESTS, bounds::TESTS, blending, lifetime::TESTS].concat();
+        let Some(&(name, test)) = tests.get(self.started) else {
+            godot_print!(
+                "{} passed, {} failed",
+                self.passed.get(),
+                tests.len() - self.passed.get()
+            );
+            return stage::tree().quit();
+        };
+        self.started += 1;
+        let passed = self.passed.clone();
+        stage::tree().set_physics_interpolation_enabled(false);
+        godot_print!("running {name}");
+        self.running = Some(godot::task::spawn(async move {
+            test().await;
+            passed.set(passed.get() + 1);
+        }));
+    }
+}
+
+#[cfg(feature = "refused")]
+#[derive(mmbuf::MultiMeshInstance)]
+struct Bytes(#[transform3d] Transform3D, #[color(u8)] Color);
+
+/// Each of these is an error.
+#[cfg(feature = "refused")]
+#[unsafe(no_mangle)]
+pub fn refused(mut multimesh: Gd<godot::classes::MultiMesh>) {
+    mmbuf::godot::upload::<Bytes>(&mut multimesh, &[]).unwrap();
+    mmbuf::godot::read::<Bytes>(&multimesh).unwrap();
+    mmbuf::godot::Uploader::<Bytes>::new(multimesh);
+}

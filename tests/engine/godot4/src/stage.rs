@@ -1,0 +1,192 @@
+//! A small viewport to draw a MultiMesh in, and the instances that the tests draw.
+
+use godot::classes::sub_viewport::UpdateMode;
+use godot::classes::*;
+use godot::prelude::*;
+use mmbuf::MultiMeshInstance;
+
+#[derive(MultiMeshInstance, Clone)]
+pub(crate) struct Cube {
+    #[transform3d(position)]
+    pub(crate) position: Vector3,
+    #[transform3d(yaw)]
+    yaw: f32,
+    #[color]
+    color: Color,
+    #[custom(x)]
+    pub(crate) level: f32,
+    #[custom(y)]
+    pub(crate) frame: u8,
+    #[custom(z)]
+    pub(crate) flag: bool,
+}
+
+/// Unit cubes along X. Their values survive the Compatibility renderer's 16 bits.
+pub(crate) fn cubes(xs: impl IntoIterator<Item = i32>) -> Vec<Cube> {
+    let cube = |x: i32| Cube {
+        position: Vector3::new(x as f32, 0., 0.),
+        yaw: 0.,
+        color: Color::WHITE,
+        level: 0.5,
+        frame: x as u8,
+        flag: true,
+    };
+    xs.into_iter().map(cube).collect()
+}
+
+/// The box around unit cubes from one X to another.
+pub(crate) fn span(from: i32, to: i32) -> Aabb {
+    Aabb::new(
+        Vector3::new(from as f32 - 0.5, -0.5, -0.5),
+        Vector3::new((to - from + 1) as f32, 1., 1.),
+    )
+}
+
+#[derive(MultiMeshInstance)]
+pub(crate) struct Square(#[transform2d(position)] pub(crate) Vector2i);
+
+pub(crate) fn square(x: i32) -> [Square; 1] {
+    [Square(Vector2i::new(x, 0))]
+}
+
+/// A node's `physics_interpolation_mode`.
+pub(crate) const MODE_OFF: i32 = 2;
+
+/// The scene tree's settings to test. With a render thread, the engine's own interpolation fails.
+pub(crate) fn interpolation_settings() -> &'static [bool] {
+    if server().is_on_render_thread() { &[false, true] } else { &[false] }
+}
+
+pub(crate) fn tree() -> Gd<SceneTree> {
+    Engine::singleton().get_main_loop().unwrap().cast()
+}
+
+pub(crate) fn server() -> Gd<RenderingServer> {
+    RenderingServer::singleton()
+}
+
+/// Waits until the engine has drawn what is there now.
+pub(crate) async fn frame() {
+    let drawn = Engine::singleton().get_frames_drawn();
+    while Engine::singleton().get_frames_drawn() == drawn {
+        tree().signals().process_frame().to_future().await;
+    }
+}
+
+pub(crate) fn multimesh() -> Gd<MultiMesh> {
+    let mut multimesh = MultiMesh::new_gd();
+    multimesh.set_mesh(&BoxMesh::new_gd());
+    multimesh
+}
+
+/// Shows eight unit cells along X.
+pub(crate) struct Stage {
+    viewport: Gd<SubViewport>,
+    camera: Gd<Camera3D>,
+    pub(crate) node: Gd<Node>,
+    pub(crate) multimesh: Gd<MultiMesh>,
+    first_cell: i32,
+}
+
+impl Stage {
+    pub(crate) fn solid() -> Self {
+        let (multimesh, mut node) = (multimesh(), MultiMeshInstance3D::new_alloc());
+        node.set_multimesh(&multimesh);
+        Self::new(node.upcast(), multimesh)
+    }
+
+    pub(crate) fn flat() -> Self {
+        let (mut multimesh, mut node) = (MultiMesh::new_gd(), MultiMeshInstance2D::new_alloc());
+        multimesh.set_mesh(&QuadMesh::new_gd());
+        node.set_multimesh(&multimesh);
+        Self::new(node.upcast(), multimesh)
+    }
+
+    fn new(node: Gd<Node>, multimesh: Gd<MultiMesh>) -> Self {
+        let (mut viewport, mut camera) = (SubViewport::new_alloc(), Camera3D::new_alloc());
+        viewport.set_size(Vector2i::new(64, 8));
+        viewport.set_use_own_world_3d(true);
+        viewport.set_transparent_background(true);
+        viewport.set_update_mode(UpdateMode::ALWAYS);
+        camera.set_orthogonal(1., 0.1, 10.);
+        camera.set("physics_interpolation_mode", &MODE_OFF.to_variant());
+        viewport.add_child(&camera);
+        viewport.add_child(&node);
+        tree().get_root().unwrap().add_child(&viewport);
+        let mut stage = Self { viewport, camera, node, multimesh, first_cell: 0 };
+        stage.look_from(0);
+        stage
+    }
+
+    pub(crate) fn look_from(&mut self, first_cell: i32) {
+        self.first_cell = first_cell;
+        self.camera.set_position(Vector3::new(first_cell as f32 + 3.5, 0., 2.));
+        let origin = Vector2::new(4. - 8. * first_cell as f32, 4.);
+        self.viewport.set_canvas_transform(Transform2D::from_angle_scale_skew_origin(
+            0.,
+            Vector2::splat(8.),
+            0.,
+            origin,
+        ));
+    }
+
+    /// The cells that are covered in the next frame.
+    pub(crate) async fn drawn(&self) -> Vec<i32> {
+        frame().await;
+        let image = self.viewport.get_texture().unwrap().get_image().unwrap();
+        (0..8)
+            .filter(|cell| image.get_pixel(cell * 8 + 4, 4).a > 0.5)
+            .map(|cell| cell + self.first_cell)
+            .collect()
+    }
+
+    /// A bare RID with this stage's mesh, drawn with no node.
+    pub(crate) fn add_rid(&self) -> BareRid {
+        let rid = server().multimesh_create();
+        server().multimesh_set_mesh(rid, self.multimesh.get_mesh().unwrap().get_rid());
+        let holder = if let Ok(parent) = self.node.clone().try_cast::<CanvasItem>() {
+            let item = server().canvas_item_create();
+            server().canvas_item_set_parent(item, parent.get_canvas_item());
+            server().canvas_item_add_multimesh(item, rid);
+            item
+        } else {
+            server().instance_create2(rid, self.camera.get_world_3d().unwrap().get_scenario())
+        };
+        BareRid { rid, holder }
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        self.viewport.queue_free();
+    }
+}
+
+pub(crate) struct BareRid {
+    pub(crate) rid: Rid,
+    holder: Rid,
+}
+
+impl Drop for BareRid {
+    fn drop(&mut self) {
+        server().free_rid(self.holder);
+        server().free_rid(self.rid);
+    }
+}
+
+/// Fills a MultiMesh as one does without mmbuf, for the controls that show a trap is real.
+pub(crate) fn upload_by_hand<T: MultiMeshInstance>(multimesh: &mut Gd<MultiMesh>, items: &[T]) {
+    if multimesh.get_instance_count() != items.len() as i32 {
+        multimesh.set_instance_count(items.len() as i32);
+    }
+    multimesh.set_buffer(&mmbuf::as_floats(&mmbuf::pack(items)).into());
+}
+
+#[track_caller]
+pub(crate) fn assert_holds(multimesh: &Gd<MultiMesh>, cubes: &[Cube]) {
+    assert!(
+        mmbuf::godot::read::<Cube>(multimesh).unwrap() == mmbuf::pack(cubes),
+        "not the {} cubes",
+        cubes.len()
+    );
+}
