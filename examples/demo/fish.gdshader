@@ -14,7 +14,7 @@ void vertex() {
 }
 
 void fragment() {
-	ALBEDO = COLOR.rgb;
+	ALBEDO = COLOR.rgb * (1.0 - glow);
 	ROUGHNESS = 0.4;
-	EMISSION = glow * vec3(4.0, 1.6, 0.35);
+	EMISSION = glow * vec3(3.0, 0.8, 0.1);
 }
