@@ -63,6 +63,15 @@ pub trait MultiMeshInstance {
         self.pack()
     }
 
+    /// The CPU follows a slice of small structs by itself, but loses track of large ones.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __prefetch(&self) {
+        if size_of_val(self) > 128 {
+            kernel::prefetch(self);
+        }
+    }
+
     /// The struct's name, which shader code is named after.
     #[doc(hidden)]
     const __NAME: &'static str = "Instance";
@@ -106,6 +115,11 @@ macro_rules! through_reference {
                 T::__stage(self)
             }
 
+            #[inline(always)]
+            fn __prefetch(&self) {
+                kernel::prefetch::<T>(self);
+            }
+
             fn __custom_fields() -> CustomFields {
                 T::__custom_fields()
             }
@@ -122,6 +136,11 @@ impl<T: MultiMeshInstance> Stage for T {
     #[inline(always)]
     fn stage(&self) -> T::Packed {
         self.__stage()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        self.__prefetch();
     }
 }
 

@@ -28,8 +28,8 @@ impl<'a> Coverage<'a> {
 
     /// Joins the work of two threads.
     #[cfg(feature = "rayon")]
-    pub(crate) fn merge(self, other: Self) -> Self {
-        Self { total: self.total.union(other.total), ..self }
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.total = self.total.union(other.total);
     }
 
     #[inline]

@@ -2,17 +2,22 @@
 //!
 //! This is the fastest way, and is compiled for each of the user's structs at each SIMD level.
 
+use std::slice::ChunksExact;
+
 use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 
 use super::block::{Block, Finisher};
 use super::coverage::Coverage;
 use super::in_place::InPlace;
-use super::lanes::{Lanes, Rows};
+use super::lanes::{Lanes, Rows, Single};
 use super::recipe::Recipe;
 
 /// The widest block. Every other width divides it.
 pub(crate) const BLOCK: usize = 16;
+
+/// In instances.
+pub(crate) const PREFETCH_DISTANCE: usize = 2 * BLOCK;
 
 /// An instance as the kernels know it.
 pub(crate) trait Stage {
@@ -20,9 +25,11 @@ pub(crate) trait Stage {
     const RECIPE: Recipe;
 
     fn stage(&self) -> Self::Record;
+    /// Starts loading what `stage` will read.
+    fn prefetch(&self);
 }
 
-/// Packs a multiple of [`BLOCK`] items.
+/// Fills a multiple of [`BLOCK`] records from the front of `items`.
 #[inline(never)]
 pub(crate) fn pack_blocks<T: Stage>(
     level: Level,
@@ -33,6 +40,16 @@ pub(crate) fn pack_blocks<T: Stage>(
     dispatch!(level, simd => pack_on(simd, items, records, coverage));
 }
 
+/// Packs items one at a time, which is quickest for a handful.
+#[inline]
+pub(crate) fn pack_each<T: Stage>(
+    items: &[T],
+    records: &mut [T::Record],
+    coverage: &mut Coverage<'_>,
+) {
+    pack_on(Single, items, records, coverage);
+}
+
 #[inline(always)]
 fn pack_on<L: Lanes, T: Stage>(
     lanes: L,
@@ -41,7 +58,12 @@ fn pack_on<L: Lanes, T: Stage>(
     coverage: &mut Coverage<'_>,
 ) {
     let mut finisher: Finisher<'_, L> = Finisher::new(lanes, T::RECIPE, coverage.mesh);
+    let mut ahead: ChunksExact<'_, T> =
+        items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(L::WIDTH);
     for (items, records) in items.chunks_exact(L::WIDTH).zip(records.chunks_exact_mut(L::WIDTH)) {
+        if let Some(ahead) = ahead.next() {
+            ahead.iter().for_each(T::prefetch);
+        }
         if const { T::RECIPE.rows() == 2 } {
             finisher.transforms2d(&mut Fused { items, records });
         } else {

@@ -10,9 +10,6 @@ use super::coverage::Coverage;
 use super::lanes::{Lanes, Rows, Single};
 use super::recipe::Recipe;
 
-/// With fewer records than this, filling vectors costs more than it saves.
-const FEWEST_FOR_SIMD: usize = 3;
-
 /// Finishes the records in `floats`.
 pub(crate) fn finish(
     level: Level,
@@ -21,11 +18,7 @@ pub(crate) fn finish(
     stride: usize,
     coverage: &mut Coverage<'_>,
 ) {
-    if floats.len() < FEWEST_FOR_SIMD * stride {
-        finish_on(Single, recipe, floats, stride, coverage);
-    } else {
-        dispatch!(level, simd => finish_on(simd, recipe, floats, stride, coverage));
-    }
+    dispatch!(level, simd => finish_on(simd, recipe, floats, stride, coverage));
 }
 
 /// Finishes one record. Inlined with a constant recipe, only that recipe's formula remains.

@@ -15,6 +15,7 @@ mod coverage;
 mod fused;
 mod in_place;
 mod lanes;
+mod prefetch;
 mod recipe;
 mod srgb;
 #[cfg(test)]
@@ -24,8 +25,9 @@ mod transpose;
 mod trig;
 
 pub(crate) use coverage::Coverage;
-pub(crate) use fused::{BLOCK, Stage, pack_blocks};
+pub(crate) use fused::{BLOCK, PREFETCH_DISTANCE, Stage, pack_blocks, pack_each};
 pub(crate) use in_place::{finish, finish_one};
+pub(crate) use prefetch::prefetch;
 pub use recipe::{Recipe, Staged};
 pub(crate) use srgb::srgb_to_linear;
 pub use transform::{Turn2d, Turn3d, flip_scale, stage2d, stage3d};

@@ -1,6 +1,7 @@
 //! Packing slices on rayon's threads.
 
-use rayon::prelude::*;
+use std::iter;
+use std::sync::Mutex;
 
 use super::{exact_records, records};
 use crate::error::Error;
@@ -9,10 +10,10 @@ use crate::kernel::Coverage;
 use crate::layout::Aabb;
 
 /// Instances per job.
-const JOB: usize = 4096;
+const JOB: usize = 2048;
 
-/// With fewer instances than this, waking the threads costs more than they save.
-const FEWEST_FOR_THREADS: usize = 8 * JOB;
+/// For fewer instances than this, waking a thread costs more than it saves.
+const FEWEST_PER_THREAD: usize = 8 * JOB;
 
 /// Like [`pack`](crate::pack), on rayon's threads if there are enough instances to gain by it.
 ///
@@ -23,7 +24,7 @@ const FEWEST_FOR_THREADS: usize = 8 * JOB;
 /// assert_eq!(mmbuf::par_pack(&dots), mmbuf::pack(&dots));
 /// ```
 pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
-    if items.len() < FEWEST_FOR_THREADS {
+    if items.len() < 2 * FEWEST_PER_THREAD {
         return super::pack(items);
     }
     let mut records: Vec<T::Packed> = bytemuck::zeroed_vec(items.len());
@@ -86,19 +87,28 @@ pub(crate) fn fill<T: MultiMeshInstance + Sync>(
     records: &mut [T::Packed],
     coverage: &mut Coverage<'_>,
 ) {
-    if items.len() < FEWEST_FOR_THREADS {
+    if items.len() < 2 * FEWEST_PER_THREAD {
         return records::fill_from_slice(items, records, coverage);
     }
     let start: Coverage<'_> = *coverage;
     // `Pod` does not promise `Send`, so the records cross threads as floats.
     let floats: &mut [f32] = bytemuck::cast_slice_mut(records);
-    *coverage = floats
-        .par_chunks_mut(JOB * records::stride_of::<T::Packed>())
-        .zip(items.par_chunks(JOB))
-        .map(|(floats, items)| {
-            let mut coverage: Coverage<'_> = start;
+    let jobs = Mutex::new(
+        items.chunks(JOB).zip(floats.chunks_mut(JOB * records::stride_of::<T::Packed>())),
+    );
+    let total: Mutex<&mut Coverage<'_>> = Mutex::new(coverage);
+    let work = || {
+        let mut coverage: Coverage<'_> = start;
+        for (items, floats) in iter::from_fn(|| jobs.lock().unwrap().next()) {
             records::fill_from_slice(items, bytemuck::cast_slice_mut(floats), &mut coverage);
-            coverage
-        })
-        .reduce(|| start, Coverage::merge);
+        }
+        total.lock().unwrap().merge(coverage);
+    };
+    // This thread works too. A parallel iterator would have it sleep while the pool wakes up.
+    rayon::in_place_scope(|scope| {
+        for _helper in 1..rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD) {
+            scope.spawn(|_| work());
+        }
+        work();
+    });
 }

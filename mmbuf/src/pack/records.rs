@@ -5,10 +5,13 @@ use bytemuck::Zeroable;
 use fearless_simd::Level;
 
 use crate::instance::MultiMeshInstance;
-use crate::kernel::{self, BLOCK, Coverage};
+use crate::kernel::{self, BLOCK, Coverage, PREFETCH_DISTANCE};
 
 /// Instances handled between two passes: few enough to still be in the L1 cache for the second.
 const RUN: usize = 8 * BLOCK;
+
+/// Up to this many, filling out a vector costs more than it saves.
+const HANDFUL: usize = 3;
 
 /// The fused kernel is compiled with the user's crate, and crawls unless that is optimised. Debug
 /// assertions are the sign of such a build.
@@ -38,12 +41,17 @@ pub(crate) fn fill_from_slice<T: MultiMeshInstance>(
         }
         return;
     }
-    let mut fused: usize = 0;
-    if FUSE && items.len() >= BLOCK {
-        fused = items.len() / BLOCK * BLOCK;
-        kernel::pack_blocks(Level::new(), &items[..fused], &mut records[..fused], coverage);
+    let whole: usize = if FUSE { items.len() / BLOCK * BLOCK } else { 0 };
+    let ((blocks, rest), (block_records, rest_records)) =
+        (items.split_at(whole), records.split_at_mut(whole));
+    if FUSE && !blocks.is_empty() {
+        kernel::pack_blocks(Level::new(), blocks, block_records, coverage);
     }
-    fill_in_place(&mut items[fused..].iter(), &mut records[fused..], coverage);
+    if FUSE && rest.len() <= HANDFUL {
+        kernel::pack_each(rest, rest_records, coverage);
+    } else {
+        fill_in_place(&mut rest.iter(), rest_records, coverage);
+    }
 }
 
 /// Packs a slice onto the end of `records`.
@@ -72,16 +80,22 @@ pub(crate) fn fill<T: MultiMeshInstance>(
         return fill_in_place(items, records, coverage);
     }
     let mut count: usize = 0;
-    for records in records.chunks_mut(RUN) {
-        let mut run: ArrayVec<T, RUN> = ArrayVec::new();
-        run.extend(items.by_ref().take(records.len()));
-        fill_from_slice(&run, &mut records[..run.len()], coverage);
-        count += run.len();
-        if run.len() < RUN {
-            break;
+    // The items beyond a run are there for the kernel to prefetch.
+    let mut queue: ArrayVec<T, { RUN + PREFETCH_DISTANCE }> = ArrayVec::new();
+    loop {
+        let wanted: usize = queue.capacity().min(records.len() - count);
+        while queue.len() < wanted {
+            let Some(item) = items.next() else { break };
+            queue.push(item);
         }
+        if !queue.is_full() {
+            fill_from_slice(&queue, &mut records[count..][..queue.len()], coverage);
+            return count + queue.len();
+        }
+        kernel::pack_blocks(Level::new(), &queue, &mut records[count..][..RUN], coverage);
+        queue.drain(..RUN);
+        count += RUN;
     }
-    count
 }
 
 #[inline]
