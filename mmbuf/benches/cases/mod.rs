@@ -288,3 +288,55 @@ case! {
         [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3], cast(color), cast(s.custom)]
     }
 }
+
+// No kernel was tuned to the cases from here on.
+
+case! {
+    Spark2d {
+        #[color(a)] alpha: f32,
+        #[transform2d(scale)] size: f32,
+        velocity: Vec2,
+        #[transform2d(rotation)] angle: f64,
+        #[color(rgb)] tint: [u8; 3],
+        #[transform2d(position)] position: [f64; 2],
+        #[custom(z)] age: f32,
+    }
+    |s| -> Affine2 { Affine2::from_scale_angle_translation(Vec2::splat(s.size), s.angle as f32, DVec2::from(s.position).as_vec2()) },
+    |[a, b]| {
+        let [red, green, blue, _]: [f32; 4] = unorm([s.tint[0], s.tint[1], s.tint[2], 0]);
+        [a, b, [red, green, blue, s.alpha], [0., 0., s.age, 0.]]
+    }
+}
+
+case! {
+    Tree3d {
+        #[transform3d(scale)] scale: Vec3A,
+        #[custom(xy)] wind: Vec2,
+        #[color(srgb_to_linear)] leaves: [u8; 4],
+        #[transform3d(yaw)] yaw: f32,
+        #[transform3d(position)] position: DVec3,
+    }
+    |s| -> Affine3A {
+        Affine3A::from_mat3_translation(Mat3::from_rotation_y(s.yaw) * Mat3::from_diagonal(s.scale.into()), s.position.as_vec3())
+    },
+    |[a, b, c]| {
+        let [red, green, blue, alpha]: [f32; 4] = unorm(s.leaves);
+        [a, b, c, [linear(red), linear(green), linear(blue), alpha], [s.wind.x, s.wind.y, 0., 0.]]
+    }
+}
+
+case! {
+    Debris3d {
+        #[color(u8)] tint: [u8; 4],
+        #[transform3d(scale)] scale: Vec3,
+        spin: Vec3,
+        #[transform3d(position)] position: Vec3,
+        #[custom] data: Vec4,
+        #[transform3d(rotation)] rotation: Quat,
+    }
+    |s| -> Affine3A { Affine3A::from_scale_rotation_translation(s.scale, s.rotation, s.position) },
+    |[a, b, c]| {
+        let d: Vec4 = s.data;
+        [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3], c[0], c[1], c[2], c[3], cast(s.tint), d.x, d.y, d.z, d.w]
+    }
+}

@@ -57,7 +57,10 @@ fn main() {
         Facing2d,
         Tile2d,
         Whole2d,
-        Bytes2d
+        Bytes2d,
+        Spark2d,
+        Tree3d,
+        Debris3d
     );
 }
 

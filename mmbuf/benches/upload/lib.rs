@@ -116,7 +116,7 @@ async fn measure<T: Case + 'static>(name: &str, count: usize) {
     let calls: usize = (2000 / count).clamp(1, 50);
     let mut rng: fastrand::Rng = fastrand::Rng::with_seed(0);
     let mut samples: Vec<Vec<f64>> = vec![Vec::new(); contenders.len()];
-    for _round in 0..if count > 100_000 { 3 } else { 12 } {
+    for _round in 0..if count > 100_000 { 4 } else { 30 } {
         for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
             tree().set_physics_interpolation_enabled(contender.interpolated);
             for frame in 0..6 {
@@ -144,7 +144,7 @@ async fn measure<T: Case + 'static>(name: &str, count: usize) {
     let times: Vec<f64> = samples.into_iter().map(median).collect();
     let expected: PackedFloat32Array = contenders[0].multimesh.get_buffer();
     for (contender, time) in contenders.iter_mut().zip(&times) {
-        if !contender.interpolated {
+        if !contender.interpolated && !contender.name.ends_with("alike") {
             (contender.upload)(&items[..count]);
             // The Compatibility renderer keeps 11 bits of a color.
             assert_agree(

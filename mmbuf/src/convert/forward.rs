@@ -90,6 +90,15 @@ macro_rules! like_rows {
     };
 }
 
+/// A row of `f32` or `f64` as `f32`.
+#[allow(unused_macros, reason = "only math libraries use it, and each is optional")]
+macro_rules! narrow {
+    ($row:expr) => {{
+        let [a, b, c, d] = $row;
+        [a as f32, b as f32, c as f32, d as f32]
+    }};
+}
+
 /// `array::map` for an array of length `N`, without the nested calls that make it slow in an
 /// unoptimised build.
 macro_rules! map_lanes {

@@ -51,7 +51,7 @@ macro_rules! transform3d {
     ($type:ty, |$t:ident| $matrix:expr, |$affine:ident| $from_affine:expr) => {
         like_rows!(ToTransform3d: $type as Rows3d, |$t| {
             let [a, b, c, _] = $matrix.transpose().to_cols_array_2d();
-            Rows3d([a.to_vector(), b.to_vector(), c.to_vector()])
+            Rows3d([narrow!(a), narrow!(b), narrow!(c)])
         }, |rows| {
             let [x, y, z]: [[f32; 3]; 3] = rows.axes();
             let $affine: Affine3A = Affine3A::from_cols_array_2d(&[x, y, z, rows.origin()]);
@@ -64,7 +64,7 @@ macro_rules! transform2d {
     ($type:ty, |$affine:ident| $from_affine:expr) => {
         like_rows!(ToTransform2d: $type as Rows2d, |t| {
             let (x, y, origin) = (t.x_axis, t.y_axis, t.z_axis);
-            Rows2d([[x.x, y.x, 0., origin.x].to_vector(), [x.y, y.y, 0., origin.y].to_vector()])
+            Rows2d([narrow!([x.x, y.x, 0., origin.x]), narrow!([x.y, y.y, 0., origin.y])])
         }, |rows| {
             let [x, y]: [[f32; 2]; 2] = rows.axes();
             let $affine: Affine2 = Affine2::from_cols_array_2d(&[x, y, rows.origin()]);

@@ -23,9 +23,9 @@ like_array!(Color as [f32; 4], |c| [c.r, c.g, c.b, c.a] => ToColor<4>, ToCustom<
 like_rows!(ToTransform3d: Transform3D as Rows3d, |t| {
     let ([a, b, c], origin) = (t.basis.rows, t.origin);
     Rows3d([
-        [a.x, a.y, a.z, origin.x].to_vector(),
-        [b.x, b.y, b.z, origin.y].to_vector(),
-        [c.x, c.y, c.z, origin.z].to_vector(),
+        narrow!([a.x, a.y, a.z, origin.x]),
+        narrow!([b.x, b.y, b.z, origin.y]),
+        narrow!([c.x, c.y, c.z, origin.z]),
     ])
 }, |rows| {
     let [x, y, z]: [Vector3; 3] = rows.axes().map(vector3);

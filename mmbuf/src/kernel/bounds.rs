@@ -39,11 +39,15 @@ impl<L: Lanes> Extent<L> {
             probe = probe * lows[axis] * highs[axis];
         }
         let finite: L::Mask = lanes.less(probe, lanes.splat(1.));
+        if !lanes.all(finite) {
+            for axis in 0..ROWS {
+                lows[axis] = lanes.select(finite, lows[axis], self.min[axis]);
+                highs[axis] = lanes.select(finite, highs[axis], self.max[axis]);
+            }
+        }
         for axis in 0..ROWS {
-            self.min[axis] =
-                lanes.select(finite, lanes.min(self.min[axis], lows[axis]), self.min[axis]);
-            self.max[axis] =
-                lanes.select(finite, lanes.max(self.max[axis], highs[axis]), self.max[axis]);
+            self.min[axis] = lanes.min(self.min[axis], lows[axis]);
+            self.max[axis] = lanes.max(self.max[axis], highs[axis]);
         }
     }
 

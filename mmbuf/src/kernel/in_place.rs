@@ -22,7 +22,7 @@ pub(crate) fn finish(
 }
 
 /// Finishes one record. Inlined with a constant recipe, only that recipe's formula remains.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn finish_one(recipe: Recipe, record: &mut [f32]) {
     finish_on(Single, recipe, record, record.len(), &mut Coverage::unwanted());
 }

@@ -39,6 +39,7 @@ pub(crate) trait Lanes: Copy {
     fn greatest(self, value: Self::F) -> f32;
     fn less(self, a: Self::F, b: Self::F) -> Self::Mask;
     fn any(self, mask: Self::Mask) -> bool;
+    fn all(self, mask: Self::Mask) -> bool;
     fn select(self, mask: Self::Mask, yes: Self::F, no: Self::F) -> Self::F;
     /// The number that the bits of `value` spell as an `i32`.
     fn bits_as_number(self, value: Self::F) -> Self::F;
@@ -78,6 +79,7 @@ impl Lanes for Single {
         fn greatest(self, value: f32) -> f32 { value }
         fn less(self, a: f32, b: f32) -> bool { a < b }
         fn any(self, mask: bool) -> bool { mask }
+        fn all(self, mask: bool) -> bool { mask }
         fn select(self, mask: bool, yes: f32, no: f32) -> f32 { if mask { yes } else { no } }
         fn bits_as_number(self, value: f32) -> f32 { value.to_bits() as i32 as f32 }
         fn number_as_bits(self, value: f32) -> f32 { f32::from_bits(value as i32 as u32) }
@@ -110,6 +112,7 @@ impl<S: Simd> Lanes for S {
         fn greatest(self, value: S::f32s) -> f32 { value.reduce_max() }
         fn less(self, a: S::f32s, b: S::f32s) -> S::mask32s { a.simd_lt(b) }
         fn any(self, mask: S::mask32s) -> bool { mask.any_true() }
+        fn all(self, mask: S::mask32s) -> bool { mask.all_true() }
         fn select(self, mask: S::mask32s, yes: S::f32s, no: S::f32s) -> S::f32s { mask.select(yes, no) }
         fn bits_as_number(self, value: S::f32s) -> S::f32s { value.bitcast::<S::i32s>().to_float() }
         fn number_as_bits(self, value: S::f32s) -> S::f32s { value.to_int::<S::i32s>().bitcast() }
