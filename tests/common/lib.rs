@@ -172,8 +172,9 @@ pub fn assert_agrees(godot: u8, verdict: &Verdict) {
     let layouts: std::collections::HashSet<Layout> = cases.iter().map(|case| case.layout).collect();
     assert_eq!(layouts.len(), if godot == 4 { 8 } else { 18 });
     for Case { name, pack, .. } in cases {
-        let ours = pack(&verdict.samples);
-        let hex = &verdict.buffers[&name];
+        // Repeated, so that even a few samples fill the widest vectors.
+        let ours = pack(&vec![verdict.samples.clone(); 7].concat());
+        let hex = verdict.buffers[&name].repeat(7);
         assert_eq!(ours.len() * 8, hex.len(), "the length of `{name}`");
         let computed = !name.contains("whole") || name.contains("srgb");
         for (index, ours) in ours.into_iter().enumerate() {

@@ -1,12 +1,12 @@
 //! Uploads, from real extensions in the real engines.
 
-use std::env::consts::{DLL_EXTENSION, DLL_PREFIX};
+use std::env::consts::{DLL_EXTENSION, DLL_PREFIX, OS};
 use std::path::Path;
 use std::process::{Command, Output};
 
 use serde_json::{Value, json};
 
-use crate::project::Project;
+use crate::project::{Project, here};
 
 fn cargo(arguments: &[&str]) -> Output {
     Command::new(env!("CARGO")).args(arguments).output().unwrap()
@@ -21,11 +21,17 @@ fn build(package: &str, profile: &str) -> Value {
     json!(folder.join(format!("{DLL_PREFIX}{}.{DLL_EXTENSION}", package.replace('-', "_"))))
 }
 
+fn add_extension(project: &Project, name: &str, package: &str, profile: &str) {
+    let configuration =
+        "[configuration]\nentry_symbol = \"gdext_rust_init\"\ncompatibility_minimum = 4.4";
+    project
+        .write(name, format!("{configuration}\n[libraries]\n{OS} = {}\n", build(package, profile)));
+    project.write(".godot/extension_list.cfg", format!("res://{name}\n"));
+}
+
 fn godot4_project(profile: &str) -> Project {
-    let (project, library) = (Project::new(4), build("mmbuf-godot4-tests", profile));
-    let libraries = format!("[libraries]\n{} = {library}\n", std::env::consts::OS);
-    project.write("tests.gdextension", format!("[configuration]\nentry_symbol = \"gdext_rust_init\"\ncompatibility_minimum = 4.4\n{libraries}"));
-    project.write(".godot/extension_list.cfg", "res://tests.gdextension\n");
+    let project = Project::new(4);
+    add_extension(&project, "tests.gdextension", "mmbuf-godot4-tests", profile);
     project.write("runner.tscn", "[gd_scene format=3]\n[node name=\"Runner\" type=\"Runner\"]\n");
     project.write("project.godot", "config_version=5\n[physics]\ncommon/physics_ticks_per_second=10\ncommon/physics_jitter_fix=0.0\n");
     project
@@ -117,4 +123,31 @@ fn godot_3_reads_an_upload_back_equal() {
     );
     let results = project.ask("upload3.gd", &[], &json!(null));
     assert_eq!(results, json!([[100, -1, 100], [3, -1, 3], [0, -1, 0], [40, -1, 40]]));
+}
+
+/// Runs each scene of an example, which must draw something and log no error.
+fn example(folder: &str, package: &str, scenes: &[&str]) {
+    let project = Project::new(4);
+    for entry in std::fs::read_dir(here("../../examples").join(folder)).unwrap().map(Result::unwrap)
+    {
+        if entry.path().is_file() {
+            project
+                .write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+        }
+    }
+    add_extension(&project, "demo.gdextension", package, "release");
+    for scene in scenes {
+        let coverage = project.ask("coverage.gd", &["--fixed-fps", "2"], &json!(scene));
+        assert!(coverage.as_f64().unwrap() > 0.02, "{scene} covers {coverage} of the window");
+    }
+}
+
+#[test]
+fn the_demo_draws() {
+    example("demo", "mmbuf-demo", &["swarm.tscn", "bullets.tscn"]);
+}
+
+#[test]
+fn the_recipes_draw() {
+    example("recipes", "mmbuf-recipes", &["recipes.tscn"]);
 }
