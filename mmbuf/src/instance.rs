@@ -1,6 +1,6 @@
 use bytemuck::Pod;
 
-use crate::convert::LaneKind;
+use crate::convert::custom::LaneKind;
 use crate::kernel::{self, Recipe, Stage};
 use crate::layout::Layout;
 

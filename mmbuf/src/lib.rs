@@ -60,6 +60,21 @@ pub use engine::godot;
 pub use error::Error;
 pub use instance::MultiMeshInstance;
 pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
+/// ```
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// #[mmbuf(flip_y)]
+/// struct Bullet {
+///     #[transform2d(position)] position: [f32; 2],
+///     #[transform2d(rotation)] angle: f32,
+///     #[color(rgb)] tint: [u8; 3],
+///     #[custom(x, cast)] frame: u32,
+/// }
+///
+/// let bullet = Bullet { position: [1.0, 2.0], angle: 0.0, tint: [255, 0, 0], frame: 7 };
+/// let packed: Vec<BulletPacked> = mmbuf::pack(&[bullet]);
+/// assert_eq!(packed[0].custom, [7.0, 0.0, 0.0, 0.0]);
+/// ```
+///
 pub use mmbuf_derive::MultiMeshInstance;
 #[cfg(feature = "rayon")]
 pub use pack::parallel::{par_pack, par_pack_into, par_pack_with_bounds};

@@ -4,7 +4,7 @@ pub use std::option::Option::{None, Some};
 
 pub use bytemuck::{Pod, Zeroable};
 
-pub use crate::convert::LaneKind;
+pub use crate::convert::custom::LaneKind;
 use crate::convert::{Lane, ToCustom, to_byte};
 pub use crate::instance::{CustomField, CustomFields, pack_one};
 use crate::kernel::srgb_to_linear;

@@ -81,5 +81,8 @@ fn an_instance_with_any_float_not_finite_is_left_out() {
 #[test]
 fn far_instances_still_count() {
     let far = Solid([3e38, -3e38, 3e38], [0.; 4], [1.; 3]);
-    assert_eq!(bounds(&[far.clone()], Aabb::default()), Some(Aabb { min: far.0, max: far.0 }));
+    assert_eq!(
+        bounds(std::slice::from_ref(&far), Aabb::default()),
+        Some(Aabb { min: far.0, max: far.0 })
+    );
 }

@@ -40,7 +40,7 @@
 mod forward;
 
 mod color;
-mod custom;
+pub(crate) mod custom;
 #[cfg(feature = "gdnative")]
 mod gdnative;
 #[cfg(any(feature = "glam-032", feature = "glam-033", feature = "glam-034"))]
@@ -51,5 +51,5 @@ mod transform;
 
 pub use color::ToColor;
 pub(crate) use color::to_byte;
-pub use custom::{CastToCustom, Lane, LaneKind, ToCustom};
+pub use custom::{CastToCustom, Lane, ToCustom};
 pub use transform::{ToAngle, ToQuaternion, ToScale, ToTransform2d, ToTransform3d, ToVector};

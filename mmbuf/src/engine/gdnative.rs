@@ -1,4 +1,4 @@
-//! Uploading to Godot 3, through the `gdnative` crate.
+//! Uploading to Godot 3, with the `gdnative` feature.
 
 use ::gdnative::api::MultiMesh;
 use ::gdnative::core_types::PoolArray;

@@ -5,9 +5,10 @@
 //!
 //! The formulas (`transform`, `trig`, `srgb`, `bounds`) are written once, over `lanes` of any
 //! width. `block` applies them, for the two loops `fused` and `in_place`.
+//!
+//! Nearly everything is `inline(always)`: a call would lose the SIMD level's target features.
 
-// SIMD code is indexed by small constants, and must inline to keep its target features.
-#![allow(clippy::needless_range_loop)]
+#![allow(clippy::needless_range_loop, reason = "plain loops always inline, unlike adaptors")]
 
 mod block;
 mod bounds;

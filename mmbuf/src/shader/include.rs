@@ -1,5 +1,5 @@
 use super::{guarded, prefix, snake_case};
-use crate::convert::LaneKind;
+use crate::convert::custom::LaneKind;
 use crate::instance::{CustomField, MultiMeshInstance};
 use crate::layout::Format;
 

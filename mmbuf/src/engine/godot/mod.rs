@@ -1,4 +1,4 @@
-//! Uploading to Godot 4, through the `godot` crate.
+//! Uploading to Godot 4, with the `godot` feature.
 //!
 //! Use an [`Uploader`] for instances that change, and [`upload`] for ones that are set once or
 //! saved. Godot 4 has no `u8` format, so none of this builds for a layout with one.

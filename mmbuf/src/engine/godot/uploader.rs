@@ -11,7 +11,7 @@ use super::capacity::Capacity;
 use super::feed::{Feed, Packed};
 use super::target::Target;
 use super::{arrays, godot4_layout};
-use crate::convert::LaneKind;
+use crate::convert::custom::LaneKind;
 use crate::engine::{check_count, limit};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
@@ -71,6 +71,17 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// An uploader for a RID from `RenderingServer::multimesh_create`, which stays yours to free.
     ///
     /// It never calls a getter. So it cannot read the mesh's box: give that as [`Bounds::Mesh`].
+    ///
+    /// ```no_run
+    /// # #[derive(mmbuf::MultiMeshInstance)]
+    /// # struct Fish { #[transform3d(yaw)] yaw: f32, alive: bool }
+    /// # use godot::{classes::RenderingServer, prelude::*};
+    /// use mmbuf::godot::{Bounds, Uploader};
+    ///
+    /// # let mesh = godot::classes::BoxMesh::new_gd();
+    /// let rid = RenderingServer::singleton().multimesh_create();
+    /// let uploader = Uploader::<Fish>::from_rid(rid, Bounds::Mesh(mesh.get_aabb().into()));
+    /// ```
     pub fn from_rid(rid: Rid, bounds: Bounds) -> Self {
         let mut feed: Feed = Feed::new(Target::Rid(rid), const { godot4_layout::<T>() });
         // A canvas item keeps the rectangle of its first frame, which may come before an upload.
@@ -94,6 +105,14 @@ impl<T: MultiMeshInstance> Uploader<T> {
     }
 
     /// Sets how the bounds are found, from the next upload on.
+    ///
+    /// ```no_run
+    /// # #[derive(mmbuf::MultiMeshInstance)]
+    /// # struct Fish { #[transform3d(yaw)] yaw: f32, alive: bool }
+    /// # fn frame(uploader: &mut mmbuf::godot::Uploader<Fish>, fish: Vec<Fish>) -> Result<(), mmbuf::Error> {
+    /// uploader.set_bounds(mmbuf::godot::Bounds::Radius(0.5));
+    /// # Ok(()) }
+    /// ```
     pub fn set_bounds(&mut self, bounds: Bounds) {
         self.bounds = bounds;
     }
@@ -103,6 +122,14 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// # Errors
     ///
     /// [`Error::TooManyInstances`], [`Error::InvalidBounds`] or [`Error::OutOfMemory`].
+    ///
+    /// ```no_run
+    /// # #[derive(mmbuf::MultiMeshInstance)]
+    /// # struct Fish { #[transform3d(yaw)] yaw: f32, alive: bool }
+    /// # fn frame(uploader: &mut mmbuf::godot::Uploader<Fish>, fish: Vec<Fish>) -> Result<(), mmbuf::Error> {
+    /// uploader.upload(&fish)?;
+    /// # Ok(()) }
+    /// ```
     pub fn upload(&mut self, items: &[T]) -> Result<(), Error> {
         self.upload_slices(items, None, fill_from_slice)
     }
@@ -112,6 +139,14 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// # Errors
     ///
     /// Those of [`upload`](Self::upload).
+    ///
+    /// ```no_run
+    /// # #[derive(mmbuf::MultiMeshInstance)]
+    /// # struct Fish { #[transform3d(yaw)] yaw: f32, alive: bool }
+    /// # fn frame(uploader: &mut mmbuf::godot::Uploader<Fish>, fish: Vec<Fish>) -> Result<(), mmbuf::Error> {
+    /// uploader.par_upload(&fish)?;
+    /// # Ok(()) }
+    /// ```
     #[cfg(feature = "rayon")]
     pub fn par_upload(&mut self, items: &[T]) -> Result<(), Error>
     where
@@ -130,6 +165,15 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// # Errors
     ///
     /// [`Error::UnequalStates`], or those of [`upload`](Self::upload).
+    ///
+    /// ```no_run
+    /// # #[derive(mmbuf::MultiMeshInstance)]
+    /// # struct Fish { #[transform3d(yaw)] yaw: f32, alive: bool }
+    /// # fn frame(uploader: &mut mmbuf::godot::Uploader<Fish>, fish: Vec<Fish>) -> Result<(), mmbuf::Error> {
+    /// # let last_tick = &fish;
+    /// uploader.upload_interpolated(&fish, last_tick)?;
+    /// # Ok(()) }
+    /// ```
     pub fn upload_interpolated(&mut self, current: &[T], previous: &[T]) -> Result<(), Error> {
         if current.len() != previous.len() {
             return Err(Error::UnequalStates { current: current.len(), previous: previous.len() });
@@ -143,6 +187,14 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// # Errors
     ///
     /// Those of [`upload`](Self::upload).
+    ///
+    /// ```no_run
+    /// # #[derive(mmbuf::MultiMeshInstance)]
+    /// # struct Fish { #[transform3d(yaw)] yaw: f32, alive: bool }
+    /// # fn frame(uploader: &mut mmbuf::godot::Uploader<Fish>, fish: Vec<Fish>) -> Result<(), mmbuf::Error> {
+    /// uploader.upload_iter(fish.iter().filter(|fish| fish.alive))?;
+    /// # Ok(()) }
+    /// ```
     pub fn upload_iter<I>(&mut self, items: impl IntoIterator<Item = I>) -> Result<(), Error>
     where
         I: MultiMeshInstance<Packed = T::Packed>,
