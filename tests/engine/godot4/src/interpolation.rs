@@ -10,6 +10,7 @@ tests![
     interpolated_uploads_blend_all_but_integers,
     uploads_follow_the_scene_trees_setting,
     plain_uploads_leave_an_uninterpolated_node_so,
+    a_blend_does_not_overwrite_a_later_upload,
 ];
 
 async fn tick() {
@@ -105,4 +106,15 @@ async fn plain_uploads_leave_an_uninterpolated_node_so() {
         assert_holds(&stage.multimesh, &cubes([x]));
         assert_eq!(stage.drawn().await, [x]);
     }
+}
+
+async fn a_blend_does_not_overwrite_a_later_upload() {
+    tree().set_physics_interpolation_enabled(true);
+    let mut stage = Stage::solid();
+    stage.node.set("physics_interpolation_mode", &MODE_OFF.to_variant());
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    tick().await;
+    uploader.upload_interpolated(&cubes([7]), &cubes([0])).unwrap();
+    upload(&mut stage.multimesh, &cubes([3])).unwrap();
+    assert_eq!(frames(&stage).await, [[3]; 5]);
 }
