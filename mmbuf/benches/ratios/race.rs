@@ -9,7 +9,7 @@ pub(crate) fn race(contenders: usize, instances: usize, mut run: impl FnMut(usiz
     let calls: usize = (50_000 / (instances + 10)).max(1);
     let mut samples: Vec<Vec<f64>> = vec![Vec::new(); contenders];
     let start: Instant = Instant::now();
-    while samples[0].len() < 5 || start.elapsed() < Duration::from_millis(60) * contenders as u32 {
+    while samples[0].len() < 5 || start.elapsed() < Duration::from_millis(30) * contenders as u32 {
         for (contender, samples) in samples.iter_mut().enumerate() {
             // Untimed, so that each finds the caches as its own last frame left them.
             run(contender);

@@ -6,14 +6,18 @@ use std::sync::Mutex;
 use super::{exact_records, records};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::Coverage;
+use crate::kernel::{BLOCK, Coverage};
 use crate::layout::Aabb;
 
-/// Instances per job.
-const JOB: usize = 2048;
-
 /// For fewer instances than this, waking a thread costs more than it saves.
-const FEWEST_PER_THREAD: usize = 8 * JOB;
+const FEWEST_PER_THREAD: usize = 16_384;
+
+/// Enough that the others take over from a thread that starts late.
+const JOBS_PER_THREAD: usize = 8;
+
+fn is_small<T>(items: &[T]) -> bool {
+    items.len() < 2 * FEWEST_PER_THREAD
+}
 
 /// Like [`pack`](crate::pack), on rayon's threads if there are enough instances to gain by it.
 ///
@@ -24,7 +28,7 @@ const FEWEST_PER_THREAD: usize = 8 * JOB;
 /// assert_eq!(mmbuf::par_pack(&dots), mmbuf::pack(&dots));
 /// ```
 pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
-    if items.len() < 2 * FEWEST_PER_THREAD {
+    if is_small(items) {
         return super::pack(items);
     }
     let mut records: Vec<T::Packed> = bytemuck::zeroed_vec(items.len());
@@ -47,10 +51,14 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
 /// mmbuf::par_pack_into(&dots, &mut buffer)?;
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
+#[inline]
 pub fn par_pack_into<T: MultiMeshInstance + Sync>(
     items: &[T],
     out: &mut [f32],
 ) -> Result<(), Error> {
+    if is_small(items) {
+        return super::pack_into(items, out);
+    }
     fill(items, exact_records(items.len(), out)?, &mut Coverage::unwanted());
     Ok(())
 }
@@ -70,11 +78,15 @@ pub fn par_pack_into<T: MultiMeshInstance + Sync>(
 /// assert_eq!(bounds.unwrap().min, [1.0, 2.0, 0.0]);
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
+#[inline]
 pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
     items: &[T],
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<Option<Aabb>, Error> {
+    if is_small(items) {
+        return super::pack_with_bounds(items, out, mesh);
+    }
     let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
     fill(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
@@ -87,14 +99,16 @@ pub(crate) fn fill<T: MultiMeshInstance + Sync>(
     records: &mut [T::Packed],
     coverage: &mut Coverage<'_>,
 ) {
-    if items.len() < 2 * FEWEST_PER_THREAD {
+    if is_small(items) {
         return records::fill_from_slice(items, records, coverage);
     }
+    let threads: usize = rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD);
+    let job: usize = (items.len() / (threads * JOBS_PER_THREAD)).next_multiple_of(BLOCK);
     let start: Coverage<'_> = *coverage;
     // `Pod` does not promise `Send`, so the records cross threads as floats.
     let floats: &mut [f32] = bytemuck::cast_slice_mut(records);
     let jobs = Mutex::new(
-        items.chunks(JOB).zip(floats.chunks_mut(JOB * records::stride_of::<T::Packed>())),
+        items.chunks(job).zip(floats.chunks_mut(job * records::stride_of::<T::Packed>())),
     );
     let total: Mutex<&mut Coverage<'_>> = Mutex::new(coverage);
     let work = || {
@@ -106,7 +120,7 @@ pub(crate) fn fill<T: MultiMeshInstance + Sync>(
     };
     // This thread works too. A parallel iterator would have it sleep while the pool wakes up.
     rayon::in_place_scope(|scope| {
-        for _helper in 1..rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD) {
+        for _helper in 1..threads {
             scope.spawn(|_| work());
         }
         work();
