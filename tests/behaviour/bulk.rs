@@ -1,6 +1,10 @@
 //! Every entry point gives the bits of one instance at a time.
 
 use std::cell::Cell;
+use std::collections::HashSet;
+use std::sync::{Condvar, Mutex};
+use std::thread::ThreadId;
+use std::time::Duration;
 
 use fastrand::Rng;
 use mmbuf::{Aabb, MultiMeshInstance, Rows3d};
@@ -90,6 +94,33 @@ fn parts_in_3d() {
 #[test]
 fn enough_for_threads() {
     check([33_001], parts);
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
+fn large_inputs_really_use_a_second_thread() {
+    #[derive(MultiMeshInstance, Clone)]
+    struct Meeting<'a>(
+        #[transform2d(rotation, with = meet)] &'a (Mutex<HashSet<ThreadId>>, Condvar),
+    );
+
+    /// Holds the first thread until another has come.
+    fn meet((threads, arrival): &(Mutex<HashSet<ThreadId>>, Condvar)) -> f32 {
+        let mut threads = threads.lock().unwrap();
+        if threads.insert(std::thread::current().id()) {
+            arrival.notify_all();
+            drop(
+                arrival.wait_timeout_while(threads, Duration::from_secs(20), |threads| {
+                    threads.len() < 2
+                }),
+            );
+        }
+        0.
+    }
+    let place = Default::default();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    pool.install(|| mmbuf::par_pack(&vec![Meeting(&place); 40_000]));
+    assert_eq!(place.0.lock().unwrap().len(), 2);
 }
 
 #[test]

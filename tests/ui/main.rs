@@ -3,6 +3,7 @@
 use std::fs;
 
 #[test]
+#[rustversion::attr(not(stable(1.95)), ignore = "the expected text is that of Rust 1.95")]
 fn compile_errors() {
     let cases = trybuild::TestCases::new();
     cases.compile_fail("ui/fail/*.rs");

@@ -2,7 +2,7 @@
 
 /// A field for `N` lanes of `#[color]`: 4 for all of it, 3 for `rgb`, and 1 for `a`.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` does not fill {N} of a color's lanes",
+    message = "`{Self}` cannot be packed into exactly {N} of a color's lanes",
     label = "this `#[color]` cannot pack it",
     note = "a whole color is 3 or 4 floats or bytes, such as `[u8; 4]`, `[f32; 3]`, `Vec4` or `Color`",
     note = "`rgb` takes exactly 3 of them, and `a` takes one `f32`, `f64` or `u8`",

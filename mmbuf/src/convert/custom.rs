@@ -16,8 +16,8 @@ use super::to_byte;
 /// }
 /// ```
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` does not fill {N} of the custom data's lanes",
-    label = "this `#[custom]` cannot pack it",
+    message = "`{Self}` cannot be packed into exactly {N} of the custom data's lanes",
+    label = "name the lanes that it fills, or add `cast` if it is a wide integer",
     note = "a lane takes one `f32`, `f64`, `bool`, `u8` or `i8`, and an array or vector of them takes one lane each: name as many as the field has, as in `#[custom(x)]` or `#[custom(yzw)]`",
     note = "a wider integer may arrive changed: add `cast` to pack it `as f32` (exact to 2^24, but to 2048 on the Compatibility renderer), or split it into bytes by `with = path`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
@@ -32,7 +32,7 @@ pub trait ToCustom<const N: usize> {
 
 /// A field for `N` lanes of `#[custom(cast)]`: integers that a lane may not hold exactly.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` does not fill {N} of the custom data's lanes with integers",
+    message = "`{Self}` cannot be cast into exactly {N} of the custom data's lanes",
     label = "`cast` cannot pack this",
     note = "`cast` takes one integer for each lane named, as in `#[custom(x, cast)] frame: u32`",
     note = "floats and `bool` need no `cast`"

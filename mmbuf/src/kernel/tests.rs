@@ -41,7 +41,7 @@ fn bits<P: bytemuck::Pod>(records: &[P]) -> Vec<u32> {
 
 fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
     let mut rng = Rng::with_seed(7);
-    for count in (0..=3 * BLOCK + 1).chain([50 * BLOCK]) {
+    for count in (0..=3 * BLOCK + 1).chain([159, 160, 161, 50 * BLOCK]) {
         let items: Vec<T> = (0..count).map(|_| random(&mut rng)).collect();
         let singles: Vec<T::Packed> = items.iter().map(T::pack).collect();
         let mut single_coverage = Coverage::of(&MESH).unwrap();
@@ -55,6 +55,19 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
             );
         }
         let expected = (bits(&singles), single_coverage.bounds());
+
+        let mut out = vec![0.; count * T::STRIDE];
+        let bounds = crate::pack_with_bounds(&items, &mut out, MESH).unwrap();
+        assert_eq!((bits(&out), bounds), expected, "a slice of {count}");
+        for spare in [0, 200] {
+            let mut out = vec![0.; (count + spare) * T::STRIDE];
+            let (packed, bounds) = crate::pack_iter_with_bounds(&items, &mut out, MESH).unwrap();
+            assert_eq!(
+                (bits(&out[..packed * T::STRIDE]), bounds),
+                expected,
+                "an iterator of {count}"
+            );
+        }
 
         for level in levels() {
             let mut records: Vec<T::Packed> = items.iter().map(T::__stage).collect();

@@ -14,8 +14,8 @@ const RUN: usize = 8 * BLOCK;
 const HANDFUL: usize = 3;
 
 /// The fused kernel is compiled with the user's crate, and crawls unless that is optimised. Debug
-/// assertions are the sign of such a build.
-const FUSE: bool = !cfg!(debug_assertions);
+/// assertions are the sign of such a build. Our own unit tests fuse anyway, to cover it.
+const FUSE: bool = !cfg!(debug_assertions) || cfg!(test);
 
 /// Floats per record, from the type itself rather than from constants that anyone may implement.
 pub(crate) const fn stride_of<P>() -> usize {

@@ -8,6 +8,9 @@ use godot::classes::{Engine, RenderingServer, SceneTree};
 use godot::init::GdextBuild;
 use godot::obj::{Gd, Singleton};
 
+use crate::convert::custom::LaneKind;
+use crate::instance::MultiMeshInstance;
+
 /// What the engine should blend from.
 #[derive(Clone, Copy)]
 pub(super) enum Blend<'a> {
@@ -53,6 +56,25 @@ impl Blend<'_> {
                 server.multimesh_set_buffer(rid, current);
                 server.multimesh_set_buffer_interpolated(rid, current, previous);
             }
+        }
+    }
+}
+
+/// Gives the previous state the current integers and flags, since the engine blends every float.
+pub(super) fn hold_discrete_lanes<T: MultiMeshInstance>(current: &[f32], previous: &mut [f32]) {
+    let mut discrete: [bool; 4] = [false; 4];
+    for (start, field) in T::__custom_fields().into_iter().enumerate() {
+        if let Some(field) = field.filter(|field| field.kind != LaneKind::Float) {
+            discrete[start..start + field.width].fill(true);
+        }
+    }
+    let (Some(offset), true) = (T::LAYOUT.custom_offset(), discrete.contains(&true)) else {
+        return;
+    };
+    let stride: usize = T::LAYOUT.stride();
+    for (current, previous) in current.chunks_exact(stride).zip(previous.chunks_exact_mut(stride)) {
+        for lane in (0..4).filter(|&lane| discrete[lane]) {
+            previous[offset + lane] = current[offset + lane];
         }
     }
 }

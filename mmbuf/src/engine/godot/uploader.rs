@@ -5,25 +5,24 @@ use godot::builtin::{PackedFloat32Array, Rid};
 use godot::classes::MultiMesh;
 use godot::obj::Gd;
 
-use super::blend::Blend;
+use super::blend::{Blend, hold_discrete_lanes};
 use super::bounds::{Bounds, Plan};
 use super::capacity::Capacity;
 use super::feed::{Feed, Packed};
 use super::target::Target;
 use super::{arrays, godot4_layout};
-use crate::convert::custom::LaneKind;
 use crate::engine::{check_count, limit};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::Coverage;
-use crate::pack::records::{fill, fill_from_slice, stride_of};
+use crate::pack::records::{fill, fill_from_slice};
 
 /// Feeds one MultiMesh every frame, and looks after its formats, capacity and bounds.
 ///
 /// A steady frame packs straight into the engine's array, and allocates nothing. After an error,
 /// or a panic in your code, the MultiMesh shows what it did and the uploader is still usable.
 ///
-/// Dropping it leaves a resource as [`upload`](super::upload) would have, and a RID as it is.
+/// Dropping it keeps what is drawn. It takes its box back from a resource, and leaves a RID as it is.
 ///
 /// ```no_run
 /// use godot::classes::MultiMesh;
@@ -267,25 +266,6 @@ impl<T: MultiMeshInstance> Uploader<T> {
             Capacity::exact(count)
         } else {
             before.after(count, limit::<T>())
-        }
-    }
-}
-
-/// Gives the previous state the current integers and flags, since the engine blends every float.
-fn hold_discrete_lanes<T: MultiMeshInstance>(current: &[f32], previous: &mut [f32]) {
-    let mut discrete: [bool; 4] = [false; 4];
-    for (start, field) in T::__custom_fields().into_iter().enumerate() {
-        if let Some(field) = field.filter(|field| field.kind != LaneKind::Float) {
-            discrete[start..start + field.width].fill(true);
-        }
-    }
-    let (Some(offset), true) = (T::LAYOUT.custom_offset(), discrete.contains(&true)) else {
-        return;
-    };
-    let stride: usize = stride_of::<T::Packed>();
-    for (current, previous) in current.chunks_exact(stride).zip(previous.chunks_exact_mut(stride)) {
-        for lane in (0..4).filter(|&lane| discrete[lane]) {
-            previous[offset + lane] = current[offset + lane];
         }
     }
 }
