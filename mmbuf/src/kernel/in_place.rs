@@ -18,7 +18,12 @@ pub(crate) fn finish(
     stride: usize,
     coverage: &mut Coverage<'_>,
 ) {
-    dispatch!(level, simd => finish_on(simd, recipe, floats, stride, coverage));
+    // Unoptimised, each SIMD operation is several calls, and one lane is three times as fast.
+    if cfg!(all(unoptimised, not(test))) {
+        finish_on(Single, recipe, floats, stride, coverage);
+    } else {
+        dispatch!(level, simd => finish_on(simd, recipe, floats, stride, coverage));
+    }
 }
 
 /// Finishes one record. Inlined with a constant recipe, only that recipe's formula remains.

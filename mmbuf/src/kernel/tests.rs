@@ -4,7 +4,7 @@ use fastrand::Rng;
 use fearless_simd::{Fallback, Level, Simd};
 
 use super::{BLOCK, Coverage, finish, pack_blocks};
-use crate::{Aabb, MultiMeshInstance, Rows2d, Rows3d, as_floats};
+use crate::{Aabb, Error, MultiMeshInstance, Rows2d, Rows3d, as_floats};
 
 const MESH: Aabb = Aabb { min: [-1., 0.25, -3.], max: [0.5, 2., -1.] };
 
@@ -67,6 +67,15 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
                 expected,
                 "an iterator of {count}"
             );
+        }
+
+        if count > 0 {
+            let mut out = vec![0.; count / 2 * T::STRIDE];
+            assert_eq!(
+                crate::pack_iter_into(&items, &mut out),
+                Err(Error::BufferFull { capacity: count / 2 })
+            );
+            assert_eq!(bits(&out), expected.0[..out.len()]);
         }
 
         for level in levels() {
