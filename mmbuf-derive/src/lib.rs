@@ -18,7 +18,7 @@ use syn::{DeriveInput, parse_macro_input};
 use mistakes::Mistakes;
 use model::Instance;
 
-/// Makes a struct a MultiMesh instance, and generates its record: `BoidPacked` for `Boid`.
+/// These attributes say what is packed:
 ///
 /// | Field attribute | Arguments |
 /// |---|---|

@@ -60,6 +60,8 @@ pub use engine::godot;
 pub use error::Error;
 pub use instance::MultiMeshInstance;
 pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
+/// Makes a struct a MultiMesh instance, and generates its record: `BulletPacked` for `Bullet`.
+///
 /// ```
 /// #[derive(mmbuf::MultiMeshInstance)]
 /// #[mmbuf(flip_y)]

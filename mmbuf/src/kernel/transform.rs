@@ -28,7 +28,7 @@ pub enum Turn2d {
     Direction,
 }
 
-/// Lays out 3D parts for [`compose3d`]. With no `turn`, the result is already the transform.
+/// Lays out 3D parts for `compose3d`. With no `turn`, the result is already the transform.
 #[inline(always)]
 pub fn stage3d<const N: usize>(position: [f32; 3], turn: [f32; N], scale: [f32; 3]) -> Rows3d {
     let ([x, y, z], [sx, sy, sz]) = (position, scale);
@@ -38,7 +38,7 @@ pub fn stage3d<const N: usize>(position: [f32; 3], turn: [f32; N], scale: [f32; 
     }
 }
 
-/// Lays out 2D parts for [`compose2d`]. With no `turn`, the result is already the transform.
+/// Lays out 2D parts for `compose2d`. With no `turn`, the result is already the transform.
 #[inline(always)]
 pub fn stage2d<const N: usize>(position: [f32; 2], turn: [f32; N], scale: [f32; 2]) -> Rows2d {
     let ([x, y], [sx, sy]) = (position, scale);
