@@ -10,6 +10,7 @@ impl Expansion<'_> {
     pub(super) fn pod(&self) -> TokenStream {
         let (private, constants) = (&self.private, self.constants());
         let name: &Ident = &self.instance.input.ident;
+        // This is `Self`, named so that a missing `Copy` is one error and not one for each impl.
         let record: TokenStream =
             quote!(<[(); <#name as #private::PodStruct>::CHECKED] as #private::After<#name>>::Type);
         let custom_fields: Option<TokenStream> = self.custom_fields(|field| match field.format {

@@ -34,8 +34,12 @@ impl Blend<'_> {
         }
     }
 
-    pub(super) fn set_buffer(self, rid: Rid, current: &PackedFloat32Array) {
-        let mut server: Gd<RenderingServer> = RenderingServer::singleton();
+    pub(super) fn set_buffer(
+        self,
+        server: &mut RenderingServer,
+        rid: Rid,
+        current: &PackedFloat32Array,
+    ) {
         match self {
             Self::Off => {
                 // With the flag left set, the buffer would wait for a blend that never comes.

@@ -35,16 +35,16 @@ impl Target {
 
     pub(super) fn show(&mut self, frame: &Frame<'_>) {
         let visible: i32 = frame.visible.map_or(-1, |count| count as i32);
-        self.shape(frame.layout, frame.current.len() / frame.layout.stride(), visible);
-
         let (mut server, rid): (Gd<RenderingServer>, Rid) =
             (RenderingServer::singleton(), self.rid());
+        self.shape(&mut server, frame.layout, frame.current.len() / frame.layout.stride(), visible);
+
         // Before the buffer, whose upload would otherwise compute bounds.
         if let Some(aabb) = frame.aabb {
             server.multimesh_set_custom_aabb(rid, aabb);
         }
         if visible != 0 && !frame.current.is_empty() {
-            frame.blend.set_buffer(rid, frame.current);
+            frame.blend.set_buffer(&mut server, rid, frame.current);
         }
         if let (Self::Resource(multimesh), TransformFormat::Transform2d) =
             (self, frame.layout.transform)
@@ -54,7 +54,7 @@ impl Target {
         }
     }
 
-    fn shape(&mut self, layout: Layout, slots: usize, visible: i32) {
+    fn shape(&mut self, server: &mut RenderingServer, layout: Layout, slots: usize, visible: i32) {
         let flat: bool = layout.transform == TransformFormat::Transform2d;
         match self {
             Self::Resource(multimesh) => {
@@ -76,7 +76,6 @@ impl Target {
                 multimesh.set_visible_instance_count(visible);
             }
             Self::Rid(rid) => {
-                let mut server: Gd<RenderingServer> = RenderingServer::singleton();
                 // The engine ignores this if nothing changes. Asking first would stall a render thread.
                 let format: ServerFormat =
                     if flat { ServerFormat::TRANSFORM_2D } else { ServerFormat::TRANSFORM_3D };
