@@ -20,7 +20,7 @@ struct Boid {
 fn main() -> Result<(), mmbuf::Error> {
     let mut boids: Vec<Boid> = (0..5000_u16)
         .map(|index| {
-            let (sin, cos): (f32, f32) = f32::from(index).sin_cos();
+            let (sin, cos) = f32::from(index).sin_cos();
             Boid {
                 position: Vec3::new(cos, f32::from(index) / 5000.0, sin) * 10.0,
                 velocity: Vec3::new(-sin, 0.0, cos) * 4.0,
@@ -32,9 +32,9 @@ fn main() -> Result<(), mmbuf::Error> {
         .collect();
 
     // Each frame packs into the same buffer, and gets the bounds in the same pass.
-    let mesh: Aabb = Aabb { min: [-0.5; 3], max: [0.5; 3] };
-    let mut buffer: Vec<f32> = vec![0.0; boids.len() * Boid::STRIDE];
-    let mut bounds: Option<Aabb> = None;
+    let mesh = Aabb { min: [-0.5; 3], max: [0.5; 3] };
+    let mut buffer = vec![0.0; boids.len() * Boid::STRIDE];
+    let mut bounds = None;
     for _frame in 0..60 {
         for boid in &mut boids {
             boid.velocity -= boid.position * boid.pull / 60.0;
@@ -44,7 +44,7 @@ fn main() -> Result<(), mmbuf::Error> {
     }
 
     // Or pack into typed records, which cast to that same buffer.
-    let packed: Vec<BoidPacked> = mmbuf::pack(&boids);
+    let packed = mmbuf::pack(&boids);
     assert_eq!(bytemuck::cast_slice::<BoidPacked, f32>(&packed), buffer);
 
     println!("layout: {}", Boid::LAYOUT);

@@ -16,7 +16,6 @@ use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
 use mistakes::Mistakes;
-use model::Instance;
 
 /// These attributes say what is packed:
 ///
@@ -43,8 +42,8 @@ pub fn derive_multi_mesh_instance(input: TokenStream) -> TokenStream {
 }
 
 fn derive(input: &DeriveInput) -> proc_macro2::TokenStream {
-    let mut mistakes: Mistakes = Mistakes::default();
-    let mut instance: Instance<'_> = attr::read(input, &mut mistakes);
+    let mut mistakes = Mistakes::default();
+    let mut instance = attr::read(input, &mut mistakes);
     check::all(&mut instance, &mut mistakes);
     expand::instance(&instance, mistakes)
 }

@@ -89,7 +89,7 @@ pub(crate) struct DataField<'a> {
 impl DataField<'_> {
     /// The letters for `lanes` in this field's attribute.
     pub(crate) fn spell(&self, lanes: Range<usize>) -> &'static str {
-        let letters: &'static str = if self.source.attribute == "color" { "rgba" } else { "xyzw" };
+        let letters = if self.source.attribute == "color" { "rgba" } else { "xyzw" };
         &letters[lanes]
     }
 }

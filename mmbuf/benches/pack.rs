@@ -16,8 +16,8 @@ fn main() {
 }
 
 fn time<T: Case, R>(bencher: Bencher<'_, '_>, count: usize, pack: impl Fn(&[T], &mut [f32]) -> R) {
-    let items: Vec<T> = rival::items(count);
-    let mut out: Vec<f32> = vec![1.; count * T::STRIDE];
+    let items = rival::items(count);
+    let mut out = vec![1.; count * T::STRIDE];
     bencher
         .counter(ItemsCount::new(count))
         .bench_local(|| pack(black_box(&items), black_box(&mut out)));
@@ -45,6 +45,6 @@ fn glam_with_bounds<T: Case>(bencher: Bencher<'_, '_>, count: usize) {
 
 #[divan::bench(types = [Parts3d, Angle2d, Whole3d], args = COUNTS)]
 fn copy<T: Case>(bencher: Bencher<'_, '_>, count: usize) {
-    let ready: Vec<T::Packed> = mmbuf::pack(&rival::items::<T>(count));
+    let ready = mmbuf::pack(&rival::items::<T>(count));
     time::<T, _>(bencher, count, |_, out| out.copy_from_slice(mmbuf::as_floats(&ready)));
 }

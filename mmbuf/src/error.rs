@@ -68,7 +68,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::WrongLength { instances, stride, floats } => {
-                let needed: u128 = instances as u128 * stride as u128;
+                let needed = instances as u128 * stride as u128;
                 write!(
                     f,
                     "{instances} instances of {stride} floats need a buffer of {needed}, but it has {floats}: "

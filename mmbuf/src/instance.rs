@@ -147,7 +147,7 @@ impl<T: MultiMeshInstance> Stage for T {
 /// The body of a derived `pack`.
 #[inline(always)]
 pub fn pack_one<T: MultiMeshInstance + ?Sized>(instance: &T) -> T::Packed {
-    let mut record: [T::Packed; 1] = [instance.__stage()];
+    let mut record = [instance.__stage()];
     if const { !T::__RECIPE.is_ready() } {
         kernel::finish_one(T::__RECIPE, bytemuck::cast_slice_mut(&mut record));
     }

@@ -75,8 +75,8 @@ fn generic_and_borrowing_structs_share_one_record() {
     where
         C: ToColor<4>;
 
-    let first: ViewPacked = View(&Affine3A::IDENTITY, &mut Team::Red, true).pack();
-    let second: ViewPacked = View(&Rows3d::IDENTITY, &mut [255_u8, 0, 0], &1_f32).pack();
+    let first = View(&Affine3A::IDENTITY, &mut Team::Red, true).pack();
+    let second = View(&Rows3d::IDENTITY, &mut [255_u8, 0, 0], &1_f32).pack();
     assert_eq!(first, second);
 }
 
@@ -90,7 +90,7 @@ fn references_and_records_are_instances_too() {
         Layout { transform: TransformFormat::Transform2d, color: None, custom: Some(Format::U8) };
     assert_eq!([Item::LAYOUT, <&Item>::LAYOUT, Record::LAYOUT], [layout; 3]);
     assert_eq!((Record::STRIDE, Record::COLOR_OFFSET, Record::CUSTOM_OFFSET), (9, None, Some(8)));
-    let records: Vec<Record> = mmbuf::pack(&[Item(1., 2)]);
+    let records = mmbuf::pack(&[Item(1., 2)]);
     assert_eq!(mmbuf::pack(&[&Item(1., 2)]), records);
     assert_eq!(mmbuf::pack_iter([&mut Item(1., 2)]), records);
     assert_eq!(mmbuf::pack(&records), records);

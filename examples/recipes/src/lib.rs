@@ -16,9 +16,9 @@ unsafe impl ExtensionLibrary for Recipes {}
 
 /// A material whose shader can call the accessors of `T`.
 fn material<T: MultiMeshInstance>(header: &str, body: &str) -> Gd<ShaderMaterial> {
-    let mut shader: Gd<Shader> = Shader::new_gd();
+    let mut shader = Shader::new_gd();
     shader.set_code(&format!("{header}\n{}\n{body}", mmbuf::shader::include::<T>()));
-    let mut material: Gd<ShaderMaterial> = ShaderMaterial::new_gd();
+    let mut material = ShaderMaterial::new_gd();
     material.set_shader(&shader);
     material
 }

@@ -41,21 +41,20 @@ struct Fountain {
 #[godot_api]
 impl INode3D for Fountain {
     fn init(base: Base<Node3D>) -> Self {
-        let mut quad: Gd<QuadMesh> = QuadMesh::new_gd();
-        let header: &str =
-            "shader_type spatial; render_mode skip_vertex_transform, unshaded, blend_add;";
+        let mut quad = QuadMesh::new_gd();
+        let header = "shader_type spatial; render_mode skip_vertex_transform, unshaded, blend_add;";
         quad.set_material(&crate::material::<Particle>(header, SHADER));
-        let mut server: Gd<RenderingServer> = RenderingServer::singleton();
-        let multimesh: Rid = server.multimesh_create();
+        let mut server = RenderingServer::singleton();
+        let multimesh = server.multimesh_create();
         server.multimesh_set_mesh(multimesh, quad.get_rid());
         // The shader sizes and turns the quad, so its box says nothing: give a radius instead.
-        let uploader: Uploader<Particle> = Uploader::from_rid(multimesh, Bounds::Radius(LARGEST));
-        let instance: Rid = server.instance_create2(multimesh, Rid::Invalid);
+        let uploader = Uploader::from_rid(multimesh, Bounds::Radius(LARGEST));
+        let instance = server.instance_create2(multimesh, Rid::Invalid);
         Self { particles: Vec::new(), uploader, _quad: quad, multimesh, instance, base }
     }
 
     fn enter_tree(&mut self) {
-        let scenario: Rid = self.base().get_world_3d().expect("it is in the tree").get_scenario();
+        let scenario = self.base().get_world_3d().expect("it is in the tree").get_scenario();
         RenderingServer::singleton().instance_set_scenario(self.instance, scenario);
     }
 

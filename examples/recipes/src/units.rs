@@ -58,8 +58,8 @@ struct Units {
 impl IMultiMeshInstance2D for Units {
     fn ready(&mut self) {
         self.world.spawn_batch((0..2000).map(|_| {
-            let position: Vector2 = Vector2::new(fastrand::f32() * 1100.0, fastrand::f32() * 600.0);
-            let team: Team = if position.x < 550.0 { Team::Red } else { Team::Blue };
+            let position = Vector2::new(fastrand::f32() * 1100.0, fastrand::f32() * 600.0);
+            let team = if position.x < 550.0 { Team::Red } else { Team::Blue };
             (Position(position), team, SpriteRow(fastrand::u16(..4)))
         }));
         let (mut multimesh, mut quad) = (MultiMesh::new_gd(), QuadMesh::new_gd());

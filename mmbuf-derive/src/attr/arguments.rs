@@ -15,16 +15,16 @@ pub(super) struct Argument {
 
 /// The attribute's arguments, less any that are malformed or repeated.
 pub(super) fn read(attribute: &Attribute, mistakes: &mut Mistakes) -> Vec<Argument> {
-    let tokens: TokenStream = match &attribute.meta {
+    let tokens = match &attribute.meta {
         Meta::Path(_) => return Vec::new(),
         Meta::List(list) => list.tokens.clone(),
         Meta::NameValue(pair) => {
-            let name: TokenStream = pair.path.to_token_stream();
+            let name = pair.path.to_token_stream();
             mistakes.add(pair, format!("arguments go in parentheses: write `#[{name}(..)]`"));
             return Vec::new();
         }
     };
-    let mut arguments: Vec<Argument> = Vec::new();
+    let mut arguments = Vec::<Argument>::new();
     let parser = |input: ParseStream<'_>| {
         while !input.is_empty() {
             match argument(input, mistakes)? {
@@ -54,8 +54,8 @@ fn argument(input: ParseStream<'_>, mistakes: &mut Mistakes) -> syn::Result<Opti
         mistakes.add(&first, format!("expected a plain word with no quotes, but found `{first}`"));
         return Ok(None);
     }
-    let word: Ident = input.call(Ident::parse_any)?;
-    let value: Option<TokenStream> = match input.parse::<Option<Token![=]>>()? {
+    let word = input.call(Ident::parse_any)?;
+    let value = match input.parse::<Option<Token![=]>>()? {
         Some(_) => Some(value(input)?),
         None => None,
     };
@@ -87,7 +87,7 @@ fn at_end(input: ParseStream<'_>) -> bool {
 }
 
 fn up_to_comma(input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    let mut tokens: TokenStream = TokenStream::new();
+    let mut tokens = TokenStream::new();
     while !at_end(input) {
         tokens.extend([input.parse::<TokenTree>()?]);
     }
@@ -110,8 +110,8 @@ impl Argument {
         example: &str,
         mistakes: &mut Mistakes,
     ) -> Option<T> {
-        let word: &Ident = &self.word;
-        let value: TokenStream = self.value.unwrap_or_default();
+        let word = &self.word;
+        let value = self.value.unwrap_or_default();
         if let Ok(parsed) = syn::parse2(value.clone()) {
             return Some(parsed);
         }
@@ -122,7 +122,7 @@ impl Argument {
                 .add(&quoted, format!("remove the quotes: write `{word} = {}`", quoted.value()));
             return Some(parsed);
         }
-        let at: TokenStream = if value.is_empty() { word.to_token_stream() } else { value };
+        let at = if value.is_empty() { word.to_token_stream() } else { value };
         mistakes.add(at, format!("`{word}` takes {what}, as in `{word} = {example}`"));
         None
     }

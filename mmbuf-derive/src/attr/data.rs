@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use syn::{Attribute, Ident};
+use syn::Attribute;
 
 use super::arguments;
 use crate::mistakes::Mistakes;
@@ -13,9 +13,9 @@ pub(super) fn read<'a>(
     source: Source<'a>,
     mistakes: &mut Mistakes,
 ) -> Option<DataField<'a>> {
-    let name: &Ident = source.attribute;
-    let is_color: bool = name == "color";
-    let mut field: DataField<'a> = DataField {
+    let name = source.attribute;
+    let is_color = name == "color";
+    let mut field = DataField {
         source,
         format: Format::F32,
         format_word: name.clone(),
@@ -23,9 +23,9 @@ pub(super) fn read<'a>(
         lanes_word: name.clone(),
         conversion: None,
     };
-    let earlier_mistakes: usize = mistakes.count();
+    let earlier_mistakes = mistakes.count();
     for argument in arguments::read(attribute, mistakes) {
-        let word: String = argument.word.to_string();
+        let word = argument.word.to_string();
         if let Some(format) =
             [Format::U8, Format::F32].into_iter().find(|format| format.name() == word)
         {
@@ -39,7 +39,7 @@ pub(super) fn read<'a>(
         } else if let Some(lanes) = if is_color { color_lanes(&word) } else { custom_lanes(&word) }
         {
             if field.lanes_word != *name {
-                let example: &str = field.spell(0..3);
+                let example = field.spell(0..3);
                 mistakes.add(
                     &argument.word,
                     format!("lanes are named twice: write them as one word, such as `{example}`"),
@@ -84,8 +84,8 @@ fn custom_lanes(word: &str) -> Option<Range<usize>> {
 }
 
 fn explain_unknown(word: &str, is_color: bool) -> String {
-    let looks_like_lanes: bool = word.chars().all(|letter| "xyzwrgba".contains(letter));
-    let looks_like_format: bool =
+    let looks_like_lanes = word.chars().all(|letter| "xyzwrgba".contains(letter));
+    let looks_like_format =
         word.len() > 1 && word.chars().skip(1).all(|letter| letter.is_ascii_digit());
     if looks_like_format {
         format!(

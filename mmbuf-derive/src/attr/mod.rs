@@ -14,7 +14,7 @@ const TRANSFORMS: [&str; 2] = ["transform3d", "transform2d"];
 const DATA: [&str; 2] = ["color", "custom"];
 
 pub(crate) fn read<'a>(input: &'a DeriveInput, mistakes: &mut Mistakes) -> Instance<'a> {
-    let mut instance: Instance<'a> = Instance {
+    let mut instance = Instance {
         input,
         options: Options::default(),
         transforms: Vec::new(),
@@ -73,10 +73,9 @@ fn read_field<'a>(
     index: usize,
     mistakes: &mut Mistakes,
 ) {
-    let mut packed: bool = false;
+    let mut packed = false;
     for (name, attribute) in named(&field.attrs) {
-        let source: Source<'a> =
-            Source { field, member: member.clone(), index, attribute: name, with: None };
+        let source = Source { field, member: member.clone(), index, attribute: name, with: None };
         if is_one_of(name, TRANSFORMS) {
             match transform::read(attribute, source, mistakes) {
                 Some(transform) => instance.transforms.push(transform),
@@ -92,7 +91,7 @@ fn read_field<'a>(
                 "`#[mmbuf(..)]` belongs on the struct: a field takes `#[transform3d]`, `#[transform2d]`, `#[color]` or `#[custom]`, and is skipped if it has none",
             );
             // Code that uses the struct expects the options, and `#[mmbuf(position)]` was a transform.
-            let mut unknown_options: Mistakes = Mistakes::default();
+            let mut unknown_options = Mistakes::default();
             options::read(attribute, &mut instance.options, &mut unknown_options);
             instance.transform_unknown |= unknown_options.count() > 0;
         } else {

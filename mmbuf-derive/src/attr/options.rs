@@ -1,6 +1,6 @@
 //! `#[mmbuf(..)]`
 
-use syn::{Attribute, Ident, LitInt};
+use syn::{Attribute, LitInt};
 
 use super::arguments;
 use crate::mistakes::Mistakes;
@@ -8,8 +8,8 @@ use crate::model::Options;
 
 pub(super) fn read(attribute: &Attribute, options: &mut Options, mistakes: &mut Mistakes) {
     for argument in arguments::read(attribute, mistakes) {
-        let word: Ident = argument.word.clone();
-        let repeated: bool = match word.to_string().as_str() {
+        let word = argument.word.clone();
+        let repeated = match word.to_string().as_str() {
             "pod" => options.pod.replace(argument.flag(mistakes)).is_some(),
             "flip_y" => options.flip_y.replace(argument.flag(mistakes)).is_some(),
             "packed" => keep_first(
@@ -47,7 +47,7 @@ pub(super) fn read(attribute: &Attribute, options: &mut Options, mistakes: &mut 
 
 /// Returns whether there was a value already.
 fn keep_first<T>(slot: &mut Option<T>, value: Option<T>) -> bool {
-    let repeated: bool = slot.is_some() && value.is_some();
+    let repeated = slot.is_some() && value.is_some();
     *slot = slot.take().or(value);
     repeated
 }

@@ -1,6 +1,6 @@
 //! `#[transform3d(..)]` and `#[transform2d(..)]`
 
-use syn::{Attribute, Ident};
+use syn::Attribute;
 
 use super::arguments;
 use crate::mistakes::Mistakes;
@@ -27,14 +27,13 @@ pub(super) fn read<'a>(
     source: Source<'a>,
     mistakes: &mut Mistakes,
 ) -> Option<TransformField<'a>> {
-    let name: &Ident = source.attribute;
-    let (dimensions, parts): (usize, &[(&str, Part)]) =
-        if name == "transform3d" { (3, &PARTS_3D) } else { (2, &PARTS_2D) };
-    let mut field: TransformField<'a> =
-        TransformField { source, dimensions, part: Part::Whole, word: name.clone() };
-    let earlier_mistakes: usize = mistakes.count();
+    let name = source.attribute;
+    let (dimensions, parts) =
+        if name == "transform3d" { (3, &PARTS_3D[..]) } else { (2, &PARTS_2D[..]) };
+    let mut field = TransformField { source, dimensions, part: Part::Whole, word: name.clone() };
+    let earlier_mistakes = mistakes.count();
     for argument in arguments::read(attribute, mistakes) {
-        let word: &Ident = &argument.word;
+        let word = &argument.word;
         match parts.iter().find(|(part, _)| word == part) {
             Some(&(_, part)) if field.part == Part::Whole => (field.part, field.word) = (part, argument.flag(mistakes)),
             Some(_) => mistakes.add(

@@ -16,7 +16,7 @@ pub(super) fn check(fields: &mut Vec<DataField<'_>>, godot4: bool, mistakes: &mu
     }
 
     let Some(usual) = most_common(fields, |field| field.format) else { return };
-    let (format, usual_name): (Format, String) = (usual.format, usual.source.name());
+    let (format, usual_name) = (usual.format, usual.source.name());
     for field in fields.extract_if(.., |field| field.format != format) {
         let (attribute, format) = (field.source.attribute, format.name());
         mistakes.add(
@@ -25,7 +25,7 @@ pub(super) fn check(fields: &mut Vec<DataField<'_>>, godot4: bool, mistakes: &mu
         );
     }
 
-    let mut candidates: Vec<DataField<'_>> = mem::take(fields);
+    let mut candidates = mem::take(fields);
     // Beside fields that name their lanes, it is the one that names none that is at fault.
     candidates.sort_by_key(|field| field.lanes.len() == 4);
     for field in candidates {
@@ -45,8 +45,8 @@ fn explain_overlap(
     field: &DataField<'_>,
     filled: &[DataField<'_>],
 ) -> String {
-    let free: String = free_lanes(filled);
-    let fix: String = if free.is_empty() {
+    let free = free_lanes(filled);
+    let fix = if free.is_empty() {
         "an instance has just four lanes, so remove a field or give one fewer".to_owned()
     } else {
         format!("name lanes that are free (`{free}`)")

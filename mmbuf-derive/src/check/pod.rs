@@ -18,7 +18,7 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     }
     in_buffer_order(instance, mistakes);
 
-    let input: &DeriveInput = instance.input;
+    let input = instance.input;
     only_repr_c(input, instance.options.pod.as_ref(), mistakes);
     if let Some(flip_y) = instance.options.flip_y.take() {
         mistakes.add(flip_y, converts("`flip_y`", "store `Rows2d::flip_y()` of the transform"));
@@ -33,8 +33,7 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
         mistakes.add(&input.generics, "a `pod` struct cannot be generic, since its layout must be known: remove the generics or `pod`");
     }
     for field in &instance.unpacked {
-        let at: TokenStream =
-            field.ident.as_ref().map_or(field.ty.to_token_stream(), Ident::to_token_stream);
+        let at = field.ident.as_ref().map_or(field.ty.to_token_stream(), Ident::to_token_stream);
         mistakes.add(at, "every field of a `pod` struct is in the buffer: mark this one, keep it elsewhere, or remove `pod`");
     }
 }
@@ -50,7 +49,7 @@ fn nothing_converts(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     let parts: Vec<_> =
         instance.transforms.extract_if(.., |field| field.part != Part::Whole).collect();
     if let Some(part) = parts.first() {
-        let instead: String = format!("store one `mmbuf::Rows{}d`", part.dimensions);
+        let instead = format!("store one `mmbuf::Rows{}d`", part.dimensions);
         mistakes.add(&part.word, converts("a transform in parts", &instead));
     }
     for field in instance.transforms.extract_if(.., |field| field.source.with.is_some()) {
@@ -136,7 +135,7 @@ fn in_buffer_order(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
 
 fn no_gaps(fields: &[DataField<'_>], mistakes: &mut Mistakes) {
     let Some(last) = fields.last() else { return };
-    let missing: String = free_lanes(fields);
+    let missing = free_lanes(fields);
     if !missing.is_empty() {
         mistakes.add(
             &last.lanes_word,

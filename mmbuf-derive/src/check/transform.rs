@@ -17,7 +17,7 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
         }
         return;
     };
-    let (dimensions, usual_name): (usize, String) = (usual.dimensions, usual.source.name());
+    let (dimensions, usual_name) = (usual.dimensions, usual.source.name());
     for field in instance.transforms.extract_if(.., |field| field.dimensions != dimensions) {
         mistakes.add(
             field.source.attribute,
@@ -25,7 +25,7 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
         );
     }
 
-    let mut fields: Vec<TransformField<'_>> = mem::take(&mut instance.transforms);
+    let mut fields = mem::take(&mut instance.transforms);
     // Among several parts it is the whole transform that is at fault, wherever it stands.
     if fields.iter().filter(|field| field.part != Part::Whole).count() > 1 {
         fields.sort_by_key(|field| field.part == Part::Whole);

@@ -1,6 +1,6 @@
 //! The usual expansion: a record type beside the struct, and the trait for both.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::DeriveInput;
 
@@ -13,11 +13,11 @@ impl Expansion<'_> {
         let (runtime, private) = (&self.runtime, &self.private);
         let DeriveInput { vis, ident, .. } = self.instance.input;
         let (record, rows, this) = (self.companion_name(), self.rows_type(), this());
-        let doc: String = format!("One `{ident}` as the MultiMesh buffer stores it.");
+        let doc = format!("One `{ident}` as the MultiMesh buffer stores it.");
 
         let (transform, turn) = self.transform();
-        let mut fields: TokenStream = quote!(#[doc = "The transform."] pub transform: #rows,);
-        let mut values: TokenStream = quote!(transform: #transform,);
+        let mut fields = quote!(#[doc = "The transform."] pub transform: #rows,);
+        let mut values = quote!(transform: #transform,);
         if let Some(color) = self.instance.colors.first() {
             let (lane, value) = (lane_type(color.format), self.color());
             fields.extend(quote!(#[doc = "Red, green, blue and alpha."] pub color: [#lane; 4],));
@@ -29,12 +29,12 @@ impl Expansion<'_> {
             values.extend(quote!(custom: #value,));
         }
 
-        let constants: TokenStream = self.constants();
-        let staged: Ident = format_ident!("Transform{}d", self.dimensions());
-        let srgb: bool = self.instance.colors.iter().any(staged_srgb);
-        let plain: bool = self.stages_plainly();
-        let custom_fields: Option<TokenStream> = self.custom_fields(|field| self.lane_kind(field));
-        let instance_impl: TokenStream = self.implement(quote! {
+        let constants = self.constants();
+        let staged = format_ident!("Transform{}d", self.dimensions());
+        let srgb = self.instance.colors.iter().any(staged_srgb);
+        let plain = self.stages_plainly();
+        let custom_fields = self.custom_fields(|field| self.lane_kind(field));
+        let instance_impl = self.implement(quote! {
             type Packed = #record;
             #constants
             const __RECIPE: #private::Recipe =
@@ -54,12 +54,12 @@ impl Expansion<'_> {
             #custom_fields
         });
 
-        let pod: TokenStream = self.implement_pod(
+        let pod = self.implement_pod(
             &record,
             quote!(),
             quote!(<#record as #runtime::MultiMeshInstance>::STRIDE_BYTES),
         );
-        let shared_fields: Option<TokenStream> = custom_fields.and(self.custom_fields_of_struct());
+        let shared_fields = custom_fields.and(self.custom_fields_of_struct());
         quote! {
             #[doc = #doc]
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]

@@ -1,6 +1,6 @@
 //! The errors of a struct with mistakes, and enough code that using the struct adds no more.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Error};
 
@@ -14,14 +14,13 @@ impl Expansion<'_> {
         let mut errors = mistakes.into_errors().into_iter().map(Error::into_compile_error);
         // A type that depends on an error is one that the compiler accepts any use of in
         // silence. The record is that type, and the constants come from it.
-        let broken: Option<TokenStream> = errors.next();
-        let record: Ident = self.companion_name();
-        let (field_checks, pod): (TokenStream, Option<TokenStream>) =
-            match self.instance.options.pod {
-                Some(_) => (self.pod_field_checks(), Some(self.unchecked_pod())),
-                None => (self.field_checks(), None),
-            };
-        let instance_impl: TokenStream = self.implement(quote! {
+        let broken = errors.next();
+        let record = self.companion_name();
+        let (field_checks, pod) = match self.instance.options.pod {
+            Some(_) => (self.pod_field_checks(), Some(self.unchecked_pod())),
+            None => (self.field_checks(), None),
+        };
+        let instance_impl = self.implement(quote! {
             type Packed = #record;
             const LAYOUT: #runtime::Layout = <#record>::LAYOUT;
 
@@ -49,18 +48,17 @@ impl Expansion<'_> {
     }
 
     fn pod_field_checks(&self) -> TokenStream {
-        let sizes: Option<TokenStream> =
-            self.instance.input.generics.params.is_empty().then(|| self.pod_field_bytes());
+        let sizes = self.instance.input.generics.params.is_empty().then(|| self.pod_field_bytes());
         quote!(let _ = (#sizes);)
     }
 
     /// Lets casts of the struct through. It is never in a program, as it comes with an error.
     fn unchecked_pod(&self) -> TokenStream {
-        let private: &TokenStream = &self.private;
+        let private = &self.private;
         let DeriveInput { ident, generics, .. } = self.instance.input;
         let (parameters, arguments, bounds) = generics.split_for_impl();
         let bounds = bounds.into_iter().flat_map(|bounds| &bounds.predicates);
-        let header: TokenStream = quote!(for #ident #arguments where #(#bounds,)* for<'__mmbuf> Self: ::core::marker::Copy + 'static);
+        let header = quote!(for #ident #arguments where #(#bounds,)* for<'__mmbuf> Self: ::core::marker::Copy + 'static);
         quote! {
             unsafe impl #parameters #private::Zeroable #header {}
             unsafe impl #parameters #private::Pod #header {}

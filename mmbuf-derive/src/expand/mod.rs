@@ -13,10 +13,9 @@ use crate::mistakes::Mistakes;
 use crate::model::{DataField, Format, Instance};
 
 pub(crate) fn instance(instance: &Instance<'_>, mistakes: Mistakes) -> TokenStream {
-    let runtime: TokenStream =
+    let runtime =
         instance.options.runtime.as_ref().map_or(quote!(::mmbuf), ToTokens::to_token_stream);
-    let expansion: Expansion<'_> =
-        Expansion { instance, private: quote!(#runtime::__private), runtime };
+    let expansion = Expansion { instance, private: quote!(#runtime::__private), runtime };
     if mistakes.count() > 0 {
         expansion.fallback(mistakes)
     } else if instance.options.pod.is_some() {
@@ -46,7 +45,7 @@ impl Expansion<'_> {
     }
 
     fn companion_name(&self) -> Ident {
-        let name: &Ident = &self.instance.input.ident;
+        let name = &self.instance.input.ident;
         // Resolved like the struct's own name, but marked as generated so that lints leave it be.
         let default =
             || format_ident!("{}Packed", name, span = Span::call_site().located_at(name.span()));
@@ -65,14 +64,15 @@ impl Expansion<'_> {
     /// `LAYOUT` and `__NAME`, which a struct shares with its companion.
     fn constants(&self) -> TokenStream {
         let (runtime, private) = (&self.runtime, &self.private);
-        let transform: Ident = format_ident!("Transform{}d", self.dimensions());
-        let [color, custom]: [TokenStream; 2] = [&self.instance.colors, &self.instance.customs]
-            .map(|fields| match fields.first().map(|field| field.format) {
+        let transform = format_ident!("Transform{}d", self.dimensions());
+        let [color, custom] = [&self.instance.colors, &self.instance.customs].map(|fields| {
+            match fields.first().map(|field| field.format) {
                 Some(Format::U8) => quote!(#private::Some(#runtime::Format::U8)),
                 Some(Format::F32) => quote!(#private::Some(#runtime::Format::F32)),
                 None => quote!(#private::None),
-            });
-        let name: String = self.instance.input.ident.unraw().to_string();
+            }
+        });
+        let name = self.instance.input.ident.unraw().to_string();
         quote! {
             const LAYOUT: #runtime::Layout = #runtime::Layout {
                 transform: #runtime::TransformFormat::#transform,
@@ -105,7 +105,7 @@ impl Expansion<'_> {
         bounds: TokenStream,
         field_bytes: TokenStream,
     ) -> TokenStream {
-        let private: &TokenStream = &self.private;
+        let private = &self.private;
         quote! {
             const _: () = #private::assert_no_padding::<#record>(#field_bytes);
             #[automatically_derived]
@@ -117,6 +117,6 @@ impl Expansion<'_> {
 }
 
 fn lane_type(format: Format) -> TokenStream {
-    let name: Ident = Ident::new(format.name(), Span::call_site());
+    let name = Ident::new(format.name(), Span::call_site());
     quote!(::core::primitive::#name)
 }

@@ -1,6 +1,6 @@
 //! `#[mmbuf(pod)]`: the struct is its own record.
 
-use proc_macro2::{Ident, Literal, TokenStream};
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::{Expansion, lane_type};
@@ -9,15 +9,15 @@ use crate::model::{Format, Source};
 impl Expansion<'_> {
     pub(super) fn pod(&self) -> TokenStream {
         let (private, constants) = (&self.private, self.constants());
-        let name: &Ident = &self.instance.input.ident;
+        let name = &self.instance.input.ident;
         // This is `Self`, named so that a missing `Copy` is one error and not one for each impl.
-        let record: TokenStream =
+        let record =
             quote!(<[(); <#name as #private::PodStruct>::CHECKED] as #private::After<#name>>::Type);
-        let custom_fields: Option<TokenStream> = self.custom_fields(|field| match field.format {
+        let custom_fields = self.custom_fields(|field| match field.format {
             Format::U8 => quote!(#private::LaneKind::Unsigned),
             Format::F32 => quote!(#private::LaneKind::Float),
         });
-        let mut tokens: TokenStream = self.implement(quote! {
+        let mut tokens = self.implement(quote! {
             type Packed = #record;
             #constants
 
@@ -38,7 +38,7 @@ impl Expansion<'_> {
 
     /// The size of all fields, in an expression that compiles only if each has its slot's type.
     pub(super) fn pod_field_bytes(&self) -> TokenStream {
-        let (private, name): (&TokenStream, &Ident) = (&self.private, &self.instance.input.ident);
+        let (private, name) = (&self.private, &self.instance.input.ident);
         let transforms =
             self.instance.transforms.iter().map(|field| (&field.source, self.rows_type()));
         let data = self.instance.colors.iter().chain(&self.instance.customs).map(|field| {

@@ -22,28 +22,27 @@ impl Expansion<'_> {
     /// The staged transform, and the `Option` of the way it turns.
     pub(super) fn transform(&self) -> (TokenStream, TokenStream) {
         let (private, fields) = (&self.private, &self.instance.transforms);
-        let dimensions: usize = self.dimensions();
-        let flip_y: bool = self.instance.options.flip_y.is_some();
-        let mut position: TokenStream = quote!([0.0; #dimensions]);
-        let mut scale: TokenStream = quote!([1.0; #dimensions]);
-        let (mut turn, mut recipe): (TokenStream, TokenStream) =
-            (quote!([]), quote!(#private::None));
+        let dimensions = self.dimensions();
+        let flip_y = self.instance.options.flip_y.is_some();
+        let mut position = quote!([0.0; #dimensions]);
+        let mut scale = quote!([1.0; #dimensions]);
+        let (mut turn, mut recipe) = (quote!([]), quote!(#private::None));
         for field in fields {
-            let value: TokenStream = self.transform_part(field);
+            let value = self.transform_part(field);
             match field.part {
                 Part::Whole if flip_y => return (quote!(#value.flip_y()), recipe),
                 Part::Whole => return (value, recipe),
                 Part::Position => position = value,
                 Part::Scale => scale = value,
                 Part::Turn(way) => {
-                    let way: TokenStream = match way {
+                    let way = match way {
                         Turn::Quaternion => quote!(Quaternion),
                         Turn::Euler => quote!(Euler),
                         Turn::Yaw => quote!(Yaw),
                         Turn::Angle => quote!(Angle),
                         Turn::Direction => quote!(Direction),
                     };
-                    let ways: Ident = format_ident!("Turn{dimensions}d");
+                    let ways = format_ident!("Turn{dimensions}d");
                     (turn, recipe) = (value, quote!(#private::Some(#private::#ways::#way)));
                 }
             }
@@ -51,12 +50,12 @@ impl Expansion<'_> {
         if flip_y {
             scale = quote!(#private::flip_scale(#scale));
         }
-        let stage: Ident = format_ident!("stage{dimensions}d");
+        let stage = format_ident!("stage{dimensions}d");
         (quote!(#private::#stage(#position, #turn, #scale)), recipe)
     }
 
     pub(super) fn transform_part(&self, field: &TransformField<'_>) -> TokenStream {
-        let size: Option<usize> = Some(field.dimensions);
+        let size = Some(field.dimensions);
         let convert = |name: &str, size: Option<usize>, method: &str| {
             self.convert(&field.source, name, size, method)
         };
@@ -69,14 +68,14 @@ impl Expansion<'_> {
             Part::Turn(Turn::Euler) => convert("ToVector", size, "to_angles"),
             Part::Turn(Turn::Direction) => convert("ToVector", size, "to_direction"),
             Part::Turn(Turn::Yaw | Turn::Angle) => {
-                let angle: TokenStream = convert("ToAngle", None, "to_angle");
+                let angle = convert("ToAngle", None, "to_angle");
                 quote!([#angle])
             }
         }
     }
 
     pub(super) fn color(&self) -> TokenStream {
-        let private: &TokenStream = &self.private;
+        let private = &self.private;
         join_lanes(&self.instance.colors, (1., u8::MAX), |field| {
             let convert = |method: &str| {
                 self.convert(&field.source, "ToColor", Some(field.lanes.len()), method)
@@ -85,7 +84,7 @@ impl Expansion<'_> {
                 (Format::F32, _) => convert("to_color"),
                 (Format::U8, None) => convert("to_color_bytes"),
                 (Format::U8, Some(_)) => {
-                    let srgb: TokenStream = convert("to_color");
+                    let srgb = convert("to_color");
                     quote!(#private::linear_bytes(#srgb))
                 }
             }
@@ -93,9 +92,9 @@ impl Expansion<'_> {
     }
 
     pub(super) fn custom(&self) -> TokenStream {
-        let private: &TokenStream = &self.private;
+        let private = &self.private;
         join_lanes(&self.instance.customs, (0., 0), |field| {
-            let lanes: TokenStream = self.custom_lanes(field);
+            let lanes = self.custom_lanes(field);
             match (field.format, &field.conversion) {
                 (_, Some(_)) => lanes,
                 (Format::F32, None) => quote!(#private::lane_floats(#lanes)),
@@ -115,7 +114,7 @@ impl Expansion<'_> {
     }
 
     fn custom_lanes(&self, field: &DataField<'_>) -> TokenStream {
-        let width: usize = field.lanes.len();
+        let width = field.lanes.len();
         if field.conversion.is_some() {
             return self.convert(&field.source, "CastToCustom", Some(width), "cast_to_custom");
         }
@@ -132,8 +131,7 @@ impl Expansion<'_> {
     ) -> TokenStream {
         let (runtime, (value_type, value)) = (&self.runtime, read(source));
         let (name, method) = (format_ident!("{name}"), format_ident!("{method}"));
-        let size: Option<TokenStream> =
-            size.map(Literal::usize_unsuffixed).map(|size| quote!(<#size>));
+        let size = size.map(Literal::usize_unsuffixed).map(|size| quote!(<#size>));
         quote!(<#value_type as #runtime::convert::#name #size>::#method(#value))
     }
 }
@@ -141,11 +139,11 @@ impl Expansion<'_> {
 /// The type to convert and a reference to its value, placed so that an error lands on the field's
 /// type or on `with`.
 fn read(source: &Source<'_>) -> (TokenStream, TokenStream) {
-    let (mut this, mut member): (Ident, Member) = (this(), source.member.clone());
+    let (mut this, mut member) = (this(), source.member.clone());
     let Some(with) = &source.with else {
         return (source.field.ty.to_token_stream(), quote!(&#this.#member));
     };
-    let span: Span = with.path.segments.last().span().resolved_at(Span::call_site());
+    let span = with.path.segments.last().span().resolved_at(Span::call_site());
     this.set_span(span);
     match &mut member {
         Member::Named(name) => name.set_span(span),
@@ -167,8 +165,8 @@ fn join_lanes(
             quote!(#name[#index])
         }
         None => {
-            let bytes: bool = fields.iter().any(|field| field.format == Format::U8);
-            let literal: Literal = if bytes {
+            let bytes = fields.iter().any(|field| field.format == Format::U8);
+            let literal = if bytes {
                 Literal::u8_suffixed(missing.1)
             } else {
                 Literal::f32_suffixed(missing.0)

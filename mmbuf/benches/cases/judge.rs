@@ -9,8 +9,7 @@ pub(crate) fn median(mut samples: Vec<f64>) -> f64 {
 pub(crate) fn assert_agree(ours: &[f32], theirs: &[f32], tolerance: f32) {
     assert_eq!(ours.len(), theirs.len());
     for (index, (a, b)) in ours.iter().zip(theirs).enumerate() {
-        let close: bool =
-            a.to_bits() == b.to_bits() || (a - b).abs() <= tolerance * b.abs().max(1.);
+        let close = a.to_bits() == b.to_bits() || (a - b).abs() <= tolerance * b.abs().max(1.);
         assert!(close, "float {index} is {a} from mmbuf and {b} from its rival");
     }
 }

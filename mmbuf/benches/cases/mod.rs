@@ -79,13 +79,13 @@ macro_rules! case {
 
             #[inline(always)]
             fn transform(&self) -> $transform_type {
-                let $this: &Self = self;
+                let $this = self;
                 $transform
             }
 
             #[inline(always)]
             fn record(&self, $rows: <$transform_type as Transform>::Rows) -> Self::Packed {
-                let $this: &Self = self;
+                let $this = self;
                 let _ = $this;
                 cast($record)
             }
@@ -181,8 +181,8 @@ case! {
         #[color] color: Vec4,
     }
     |s| -> Affine3A {{
-        let z: Vec3A = Vec3A::from(-s.velocity).normalize_or(Vec3A::Z);
-        let x: Vec3A = Vec3A::Y.cross(z).normalize_or(Vec3A::X);
+        let z = Vec3A::from(-s.velocity).normalize_or(Vec3A::Z);
+        let x = Vec3A::Y.cross(z).normalize_or(Vec3A::X);
         Affine3A::from_cols(x, z.cross(x), z, s.position.into())
     }},
     |[a, b, c]| [a, b, c, s.color.into()]
@@ -251,7 +251,7 @@ case! {
         #[transform2d(direction)] velocity: Vec2,
     }
     |s| -> Affine2 {{
-        let x: Vec2 = s.velocity.normalize_or(Vec2::X);
+        let x = s.velocity.normalize_or(Vec2::X);
         Affine2::from_cols(x, x.perp(), s.position)
     }},
     |rows| rows
@@ -284,7 +284,7 @@ case! {
     }
     |s| -> Affine2 { s.transform },
     |[a, b]| {
-        let color: [u8; 4] = s.color.to_array().map(|lane| (f64::from(lane) * 255.) as u8);
+        let color = s.color.to_array().map(|lane| (f64::from(lane) * 255.) as u8);
         [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3], cast(color), cast(s.custom)]
     }
 }
@@ -303,7 +303,7 @@ case! {
     }
     |s| -> Affine2 { Affine2::from_scale_angle_translation(Vec2::splat(s.size), s.angle as f32, DVec2::from(s.position).as_vec2()) },
     |[a, b]| {
-        let [red, green, blue, _]: [f32; 4] = unorm([s.tint[0], s.tint[1], s.tint[2], 0]);
+        let [red, green, blue, _] = unorm([s.tint[0], s.tint[1], s.tint[2], 0]);
         [a, b, [red, green, blue, s.alpha], [0., 0., s.age, 0.]]
     }
 }
@@ -320,7 +320,7 @@ case! {
         Affine3A::from_mat3_translation(Mat3::from_rotation_y(s.yaw) * Mat3::from_diagonal(s.scale.into()), s.position.as_vec3())
     },
     |[a, b, c]| {
-        let [red, green, blue, alpha]: [f32; 4] = unorm(s.leaves);
+        let [red, green, blue, alpha] = unorm(s.leaves);
         [a, b, c, [linear(red), linear(green), linear(blue), alpha], [s.wind.x, s.wind.y, 0., 0.]]
     }
 }
@@ -336,7 +336,7 @@ case! {
     }
     |s| -> Affine3A { Affine3A::from_scale_rotation_translation(s.scale, s.rotation, s.position) },
     |[a, b, c]| {
-        let d: Vec4 = s.data;
+        let d = s.data;
         [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3], c[0], c[1], c[2], c[3], cast(s.tint), d.x, d.y, d.z, d.w]
     }
 }

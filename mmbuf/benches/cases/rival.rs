@@ -1,6 +1,6 @@
 //! What a careful user writes with glam and no mmbuf.
 
-use glam_034::{Affine2, Affine3A, Mat4, Vec2, Vec3A};
+use glam_034::{Affine2, Affine3A, Mat4, Vec3A};
 use mmbuf::{Aabb, MultiMeshInstance};
 
 /// A game struct, with the hand-written code that packs it.
@@ -31,7 +31,7 @@ impl Transform for Affine3A {
 
     #[inline(always)]
     fn rows(self) -> Self::Rows {
-        let [a, b, c, _]: [[f32; 4]; 4] = Mat4::from(self).transpose().to_cols_array_2d();
+        let [a, b, c, _] = Mat4::from(self).transpose().to_cols_array_2d();
         [a, b, c]
     }
 
@@ -46,7 +46,7 @@ impl Transform for Affine2 {
 
     #[inline(always)]
     fn rows(self) -> Self::Rows {
-        let (x, y, origin): (Vec2, Vec2, Vec2) = (self.x_axis, self.y_axis, self.translation);
+        let (x, y, origin) = (self.x_axis, self.y_axis, self.translation);
         [[x.x, y.x, 0., origin.x], [x.y, y.y, 0., origin.y]]
     }
 
@@ -62,7 +62,7 @@ impl Transform for Affine2 {
 pub(crate) const MESH: Aabb = Aabb { min: [-0.5, -0.25, -1.], max: [0.5, 0.75, 1.5] };
 
 pub(crate) fn items<T: Case>(count: usize) -> Vec<T> {
-    let mut rng: fastrand::Rng = fastrand::Rng::with_seed(count as u64);
+    let mut rng = fastrand::Rng::with_seed(count as u64);
     (0..count).map(|_| T::random(&mut rng)).collect()
 }
 
@@ -76,14 +76,14 @@ pub(crate) fn pack_into<'a, T: Case + 'a>(items: impl IntoIterator<Item = &'a T>
 
 #[inline(never)]
 pub(crate) fn pack_with_bounds<T: Case>(items: &[T], out: &mut [f32], mesh: Aabb) -> Aabb {
-    let (low, high): (Vec3A, Vec3A) = (mesh.min.into(), mesh.max.into());
-    let (centre, half): (Vec3A, Vec3A) = ((low + high) / 2., (high - low) / 2.);
-    let (mut min, mut max): (Vec3A, Vec3A) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+    let (low, high) = (Vec3A::from(mesh.min), Vec3A::from(mesh.max));
+    let (centre, half) = ((low + high) / 2., (high - low) / 2.);
+    let (mut min, mut max) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
     let records: &mut [T::Packed] = bytemuck::cast_slice_mut(out);
     for (item, record) in items.iter().zip(records) {
-        let transform: T::Transform = item.transform();
+        let transform = item.transform();
         *record = item.record(transform.rows());
-        let (centre, half): (Vec3A, Vec3A) = transform.carry(centre, half);
+        let (centre, half) = transform.carry(centre, half);
         (min, max) = (min.min(centre - half), max.max(centre + half));
     }
     Aabb { min: min.into(), max: max.into() }

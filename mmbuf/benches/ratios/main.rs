@@ -21,7 +21,7 @@ const WAYS: [&str; 7] = ["slice", "bounds", "vec", "single", "iter", "filter", "
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let ways: Vec<&str> = chosen(&arguments, WAYS.to_vec());
+    let ways = chosen(&arguments, WAYS.to_vec());
     let mut counts: Vec<usize> =
         arguments.iter().filter_map(|argument| argument.parse().ok()).collect();
     if counts.is_empty() {
@@ -34,7 +34,7 @@ fn main() {
     );
     macro_rules! run {
         ($($case:ident),*) => {
-            let cases: Vec<&str> = chosen(&arguments, vec![$(stringify!($case)),*]);
+            let cases = chosen(&arguments, vec![$(stringify!($case)),*]);
             $(if cases.contains(&stringify!($case)) {
                 counts.iter().for_each(|&count| measure::<$case>(stringify!($case), &ways, count));
             })*
@@ -72,16 +72,16 @@ fn chosen<'a>(arguments: &[String], options: Vec<&'a str>) -> Vec<&'a str> {
 }
 
 fn measure<T: Case>(name: &str, ways: &[&str], count: usize) {
-    let items: Vec<T> = rival::items(count);
-    let ready: Vec<T::Packed> = mmbuf::pack(&items);
+    let items = rival::items(count);
+    let ready = mmbuf::pack(&items);
     // Nine in ten are alive, in a pattern that a branch predictor cannot learn at large counts.
-    let mut rng: fastrand::Rng = fastrand::Rng::with_seed(1);
+    let mut rng = fastrand::Rng::with_seed(1);
     let alive: Vec<bool> = (0..count).map(|index| index == 0 || rng.u8(..10) > 0).collect();
-    let mut out: Vec<f32> = vec![0.; count * T::STRIDE];
+    let mut out = vec![0.; count * T::STRIDE];
     for &way in ways {
-        let [ours, theirs]: [Way<T>; 2] = contenders::<T>(way);
-        let [our_output, their_output]: [Vec<f32>; 2] = [ours, theirs].map(|pack| {
-            let mut out: Vec<f32> = vec![0.; out.len()];
+        let [ours, theirs] = contenders::<T>(way);
+        let [our_output, their_output] = [ours, theirs].map(|pack| {
+            let mut out = vec![0.; out.len()];
             let (bounds, records) = pack(&items, &alive, &mut out);
             out.extend(bounds.min.iter().chain(&bounds.max).chain(cast_slice(&records)));
             out
@@ -89,12 +89,11 @@ fn measure<T: Case>(name: &str, ways: &[&str], count: usize) {
         assert_agree(&our_output, &their_output, 1e-4);
         drop((our_output, their_output));
 
-        let times: Vec<f64> = race(3, count, |contender| match contender {
+        let times = race(3, count, |contender| match contender {
             2 => black_box(&mut out).copy_from_slice(cast_slice(black_box(&ready))),
             _ => drop([ours, theirs][contender](black_box(&items), &alive, black_box(&mut out))),
         });
-        let [ours, theirs, copy]: [f64; 3] =
-            [0, 1, 2].map(|contender| times[contender] / count as f64);
+        let [ours, theirs, copy] = [0, 1, 2].map(|contender| times[contender] / count as f64);
         println!(
             "{name:14}{way:8}{count:9}{ours:9.2}{theirs:9.2}{copy:9.2}{:9.2}{:9.2}",
             theirs / ours,

@@ -22,24 +22,23 @@ pub(crate) struct Contender<T> {
 /// The first is the rival that the others are compared with.
 pub(crate) fn all<T: Case + 'static>(items: &[T]) -> Vec<Contender<T>> {
     let contender = |name: &'static str, make: &dyn Fn(Gd<MultiMesh>) -> Upload<T>| {
-        let mut multimesh: Gd<MultiMesh> = MultiMesh::new_gd();
+        let mut multimesh = MultiMesh::new_gd();
         multimesh.set_mesh(&BoxMesh::new_gd());
         mmbuf::godot::upload(&mut multimesh, items).unwrap();
-        let (wavers, interpolated): (bool, bool) =
-            (name.contains("wavering"), name.contains("interpolat"));
+        let (wavers, interpolated) = (name.contains("wavering"), name.contains("interpolat"));
         Contender { name, upload: make(multimesh.clone()), multimesh, wavers, interpolated }
     };
     let ours = |name: &'static str,
                 upload: fn(&mut Uploader<T>, &[T]) -> Result<(), mmbuf::Error>| {
         contender(name, &|multimesh| {
-            let mut uploader: Uploader<T> = Uploader::new(multimesh);
+            let mut uploader = Uploader::new(multimesh);
             Box::new(move |items| upload(&mut uploader, items).unwrap())
         })
     };
     let ready = || PackedFloat32Array::from(mmbuf::as_floats(&mmbuf::pack(items)));
     vec![
         contender("reused array", &|mut multimesh| {
-            let mut array: PackedFloat32Array = ready();
+            let mut array = ready();
             Box::new(move |items| {
                 rival::pack_into(items, array.as_mut_slice());
                 multimesh.set_buffer(&array);
@@ -49,14 +48,14 @@ pub(crate) fn all<T: Case + 'static>(items: &[T]) -> Vec<Contender<T>> {
         contender("reused array, all alike", &|mut multimesh| {
             let alike: Vec<T> =
                 items.iter().map(|_| T::random(&mut fastrand::Rng::with_seed(0))).collect();
-            let mut array: PackedFloat32Array = ready();
+            let mut array = ready();
             Box::new(move |_| {
                 rival::pack_into(&alike, array.as_mut_slice());
                 multimesh.set_buffer(&array);
             })
         }),
         contender("reused array and bounds", &|mut multimesh| {
-            let mut array: PackedFloat32Array = ready();
+            let mut array = ready();
             Box::new(move |items| {
                 multimesh.set_custom_aabb(
                     rival::pack_with_bounds(items, array.as_mut_slice(), MESH).into(),
@@ -74,7 +73,7 @@ pub(crate) fn all<T: Case + 'static>(items: &[T]) -> Vec<Contender<T>> {
             Box::new(move |items| set_each(&mut multimesh, items))
         }),
         contender("limit: copy and set_buffer", &|mut multimesh| {
-            let (source, mut array): (PackedFloat32Array, PackedFloat32Array) = (ready(), ready());
+            let (source, mut array) = (ready(), ready());
             multimesh.set_custom_aabb(MESH.into());
             Box::new(move |_| {
                 array.as_mut_slice().copy_from_slice(source.as_slice());
@@ -88,8 +87,7 @@ pub(crate) fn all<T: Case + 'static>(items: &[T]) -> Vec<Contender<T>> {
             uploader.upload_iter(items.iter().filter(|_| std::hint::black_box(true)))
         }),
         contender("upload on a RID", &|multimesh| {
-            let mut uploader: Uploader<T> =
-                Uploader::from_rid(multimesh.get_rid(), Bounds::Mesh(MESH));
+            let mut uploader = Uploader::from_rid(multimesh.get_rid(), Bounds::Mesh(MESH));
             Box::new(move |items| uploader.upload(items).unwrap())
         }),
         contender("one-shot upload", &|mut multimesh| {
@@ -101,8 +99,8 @@ pub(crate) fn all<T: Case + 'static>(items: &[T]) -> Vec<Contender<T>> {
 
 fn set_each<T: Case>(multimesh: &mut Gd<MultiMesh>, items: &[T]) {
     for (index, item) in (0_i32..).zip(items) {
-        let record: [T::Packed; 1] = [item.by_hand()];
-        let floats: &[f32] = mmbuf::as_floats(&record);
+        let record = [item.by_hand()];
+        let floats = mmbuf::as_floats(&record);
         let color = |at: usize| {
             Color::from_rgba(floats[at], floats[at + 1], floats[at + 2], floats[at + 3])
         };

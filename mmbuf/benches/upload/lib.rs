@@ -60,7 +60,7 @@ impl Case for Native3d {
 
     fn random(rng: &mut fastrand::Rng) -> Self {
         let [a, b, c, d, e, f, g]: [f32; 7] = cases::Random::random(rng);
-        let (position, scale): (Vector3, Vector3) = (Vector3::new(a, b, c), Vector3::new(d, e, f));
+        let (position, scale) = (Vector3::new(a, b, c), Vector3::new(d, e, f));
         Self {
             color: Color::from_rgb(a, c, e),
             scale,
@@ -72,8 +72,7 @@ impl Case for Native3d {
     #[inline(always)]
     fn transform(&self) -> glam_034::Affine3A {
         let Quaternion { x, y, z, w } = self.rotation;
-        let (scale, position): ([f32; 3], [f32; 3]) =
-            (self.scale.to_array(), self.position.to_array());
+        let (scale, position) = (self.scale.to_array(), self.position.to_array());
         glam_034::Affine3A::from_scale_rotation_translation(
             scale.into(),
             glam_034::quat(x, y, z, w),
@@ -90,8 +89,7 @@ impl Case for Native3d {
 async fn run() {
     let arguments: Vec<String> =
         Os::singleton().get_cmdline_user_args().as_slice().iter().map(String::from).collect();
-    let (counts, names): (Vec<&String>, Vec<&String>) =
-        arguments.iter().partition(|word| word.parse::<usize>().is_ok());
+    let (counts, names) = arguments.iter().partition(|word| word.parse::<usize>().is_ok());
     let mut counts: Vec<usize> = counts.iter().flat_map(|count| count.parse()).collect();
     if counts.is_empty() {
         counts = vec![1, 100, 10_000, 100_000, 1_000_000];
@@ -110,22 +108,22 @@ async fn run() {
 }
 
 async fn measure<T: Case + 'static>(name: &str, count: usize) {
-    let items: Vec<T> = rival::items(count + count / 10);
-    let mut contenders: Vec<Contender<T>> = contenders::all(&items[..count]);
-    let server: Gd<RenderingServer> = RenderingServer::singleton();
-    let calls: usize = (2000 / count).clamp(1, 50);
-    let mut rng: fastrand::Rng = fastrand::Rng::with_seed(0);
-    let mut samples: Vec<Vec<f64>> = vec![Vec::new(); contenders.len()];
+    let items = rival::items(count + count / 10);
+    let mut contenders = contenders::all(&items[..count]);
+    let server = RenderingServer::singleton();
+    let calls = (2000 / count).clamp(1, 50);
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut samples = vec![Vec::new(); contenders.len()];
     for _round in 0..if count > 100_000 { 4 } else { 30 } {
         for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
             tree().set_physics_interpolation_enabled(contender.interpolated);
             for frame in 0..6 {
-                let count: usize = if contender.wavers {
+                let count = if contender.wavers {
                     rng.usize(count - count / 10..=items.len())
                 } else {
                     count
                 };
-                let start: Instant = Instant::now();
+                let start = Instant::now();
                 for _ in 0..calls {
                     (contender.upload)(black_box(&items[..count]));
                     // So that work which the engine defers counts too.
@@ -142,7 +140,7 @@ async fn measure<T: Case + 'static>(name: &str, count: usize) {
     tree().set_physics_interpolation_enabled(false);
 
     let times: Vec<f64> = samples.into_iter().map(median).collect();
-    let expected: PackedFloat32Array = contenders[0].multimesh.get_buffer();
+    let expected = contenders[0].multimesh.get_buffer();
     for (contender, time) in contenders.iter_mut().zip(&times) {
         if !contender.interpolated && !contender.name.ends_with("alike") {
             (contender.upload)(&items[..count]);

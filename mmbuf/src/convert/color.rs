@@ -15,7 +15,7 @@ pub trait ToColor<const N: usize> {
     /// The lanes for the `u8` format. Override it if you already hold bytes.
     #[inline(always)]
     fn to_color_bytes(&self) -> [u8; N] {
-        let floats: [f32; N] = self.to_color();
+        let floats = self.to_color();
         map_lanes!(floats, |lane| to_byte(lane))
     }
 }
@@ -29,8 +29,8 @@ pub(crate) fn to_byte(lane: f32) -> u8 {
     // Unlike a cast, this vectorises: adding `SHIFT` rounds to the nearest integer and leaves it
     // in the low bits, and taking off just under a half first makes that a truncation.
     const SHIFT: f64 = (3_u64 << 51) as f64;
-    let lane: f32 = if lane > 0. { lane } else { 0. };
-    let lane: f32 = if lane < 1. { lane } else { 1. };
+    let lane = if lane > 0. { lane } else { 0. };
+    let lane = if lane < 1. { lane } else { 1. };
     (lane as f64 * 255. - (0.5 - 1e-12) + SHIFT).to_bits() as u8
 }
 

@@ -78,13 +78,13 @@ macro_rules! lanes {
 
             #[inline(always)]
             fn float(self) -> f32 {
-                let $lane: Self = self;
+                let $lane = self;
                 $float
             }
 
             #[inline(always)]
             fn byte(self) -> u8 {
-                let $lane: Self = self;
+                let $lane = self;
                 $byte
             }
         }

@@ -43,7 +43,7 @@ macro_rules! forward {
             $(
                 #[inline(always)]
                 fn $method(&self) -> $output {
-                    let $value: &Self = self;
+                    let $value = self;
                     <$target as $trait>::$method($converted)
                 }
             )*
@@ -104,7 +104,7 @@ macro_rules! narrow {
 macro_rules! map_lanes {
     ($array:expr, |$value:ident| $mapped:expr) => {{
         let mut lanes = [0 as _; N];
-        let mut index: usize = 0;
+        let mut index = 0;
         while index < N {
             let $value = $array[index];
             lanes[index] = $mapped;

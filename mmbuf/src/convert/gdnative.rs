@@ -15,15 +15,15 @@ like_rows!(ToTransform3d: Transform as Rows3d, |t| {
     let ([a, b, c], origin) = (t.basis.elements, t.origin);
     Rows3d([[a.x, a.y, a.z, origin.x], [b.x, b.y, b.z, origin.y], [c.x, c.y, c.z, origin.z]])
 }, |rows| {
-    let [x, y, z]: [f32; 3] = rows.origin();
-    let elements: [Vector3; 3] = rows.0.map(|row| Vector3::new(row[0], row[1], row[2]));
+    let [x, y, z] = rows.origin();
+    let elements = rows.0.map(|row| Vector3::new(row[0], row[1], row[2]));
     Transform { basis: Basis { elements }, origin: Vector3::new(x, y, z) }
 });
 
 like_rows!(ToTransform2d: Transform2D as Rows2d, |t| {
     Rows2d::from_axes(t.a.to_vector(), t.b.to_vector(), t.origin.to_vector())
 }, |rows| {
-    let [x, y]: [[f32; 2]; 2] = rows.axes();
-    let [a, b, origin]: [Vector2; 3] = [x, y, rows.origin()].map(|[x, y]| Vector2::new(x, y));
+    let [x, y] = rows.axes();
+    let [a, b, origin] = [x, y, rows.origin()].map(|[x, y]| Vector2::new(x, y));
     Transform2D { a, b, origin }
 });

@@ -53,8 +53,8 @@ macro_rules! transform3d {
             let [a, b, c, _] = $matrix.transpose().to_cols_array_2d();
             Rows3d([narrow!(a), narrow!(b), narrow!(c)])
         }, |rows| {
-            let [x, y, z]: [[f32; 3]; 3] = rows.axes();
-            let $affine: Affine3A = Affine3A::from_cols_array_2d(&[x, y, z, rows.origin()]);
+            let [x, y, z] = rows.axes();
+            let $affine = Affine3A::from_cols_array_2d(&[x, y, z, rows.origin()]);
             $from_affine
         });
     };
@@ -66,8 +66,8 @@ macro_rules! transform2d {
             let (x, y, origin) = (t.x_axis, t.y_axis, t.z_axis);
             Rows2d([narrow!([x.x, y.x, 0., origin.x]), narrow!([x.y, y.y, 0., origin.y])])
         }, |rows| {
-            let [x, y]: [[f32; 2]; 2] = rows.axes();
-            let $affine: Affine2 = Affine2::from_cols_array_2d(&[x, y, rows.origin()]);
+            let [x, y] = rows.axes();
+            let $affine = Affine2::from_cols_array_2d(&[x, y, rows.origin()]);
             $from_affine
         });
     };

@@ -28,14 +28,14 @@ like_rows!(ToTransform3d: Transform3D as Rows3d, |t| {
         narrow!([c.x, c.y, c.z, origin.z]),
     ])
 }, |rows| {
-    let [x, y, z]: [Vector3; 3] = rows.axes().map(vector3);
+    let [x, y, z] = rows.axes().map(vector3);
     Transform3D::new(Basis::from_cols(x, y, z), vector3(rows.origin()))
 });
 
 like_rows!(ToTransform2d: Transform2D as Rows2d, |t| {
     Rows2d::from_axes(t.a.to_vector(), t.b.to_vector(), t.origin.to_vector())
 }, |rows| {
-    let [x, y]: [Vector2; 2] = rows.axes().map(vector2);
+    let [x, y] = rows.axes().map(vector2);
     Transform2D::from_cols(x, y, vector2(rows.origin()))
 });
 
@@ -49,8 +49,8 @@ impl From<Aabb> for builtin::Aabb {
     /// Rounds the size up where that is needed for the box to reach `max`.
     fn from(aabb: Aabb) -> Self {
         let size: [real; 3] = std::array::from_fn(|axis| {
-            let (min, max): (real, real) = (aabb.min[axis] as real, aabb.max[axis] as real);
-            let size: real = max - min;
+            let (min, max) = (aabb.min[axis] as real, aabb.max[axis] as real);
+            let size = max - min;
             if min + size < max { size.next_up() } else { size }
         });
         Self::new(vector3(aabb.min), Vector3::from_array(size))

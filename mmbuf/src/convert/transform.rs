@@ -169,6 +169,6 @@ fn narrow_direction<const N: usize>(vector: [f64; N]) -> [f32; N] {
     if (1e-30..1e30).contains(&size) || size == 0. {
         return vector.to_vector();
     }
-    let largest: f64 = vector.iter().fold(0., |largest, component| component.abs().max(largest));
+    let largest = vector.iter().fold(0., |largest, component| component.abs().max(largest));
     vector.map(|component| (component / largest) as f32)
 }

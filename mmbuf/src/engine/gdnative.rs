@@ -32,8 +32,8 @@ use crate::pack::records::stride_of;
 /// ```
 pub fn upload<T: MultiMeshInstance>(multimesh: &MultiMesh, items: &[T]) -> Result<(), Error> {
     check_count::<T>(items.len())?;
-    let floats: i32 = (items.len() * stride_of::<T::Packed>()) as i32;
-    let mut array: PoolArray<f32> = PoolArray::new();
+    let floats = (items.len() * stride_of::<T::Packed>()) as i32;
+    let mut array = PoolArray::new();
     array.resize(floats);
     if array.len() != floats {
         return Err(Error::OutOfMemory { bytes: items.len() * size_of::<T::Packed>() });
@@ -42,18 +42,17 @@ pub fn upload<T: MultiMeshInstance>(multimesh: &MultiMesh, items: &[T]) -> Resul
         pack_into(items, &mut array.write())?;
     }
 
-    let transform: i64 = match T::LAYOUT.transform {
+    let transform = match T::LAYOUT.transform {
         TransformFormat::Transform2d => MultiMesh::TRANSFORM_2D,
         TransformFormat::Transform3d => MultiMesh::TRANSFORM_3D,
     };
     // Custom data numbers its formats as color does.
-    let [color, custom]: [i64; 2] =
-        [T::LAYOUT.color, T::LAYOUT.custom].map(|format| match format {
-            None => MultiMesh::COLOR_NONE,
-            Some(Format::U8) => MultiMesh::COLOR_8BIT,
-            Some(Format::F32) => MultiMesh::COLOR_FLOAT,
-        });
-    let formats: [i64; 3] = [
+    let [color, custom] = [T::LAYOUT.color, T::LAYOUT.custom].map(|format| match format {
+        None => MultiMesh::COLOR_NONE,
+        Some(Format::U8) => MultiMesh::COLOR_8BIT,
+        Some(Format::F32) => MultiMesh::COLOR_FLOAT,
+    });
+    let formats = [
         multimesh.transform_format().0,
         multimesh.color_format().0,
         multimesh.custom_data_format().0,

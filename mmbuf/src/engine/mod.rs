@@ -21,6 +21,6 @@ const fn limit<T: MultiMeshInstance>() -> usize {
 
 /// Refuses too many instances. Any count that passes fits an `i32`, as do its floats.
 fn check_count<T: MultiMeshInstance>(instances: usize) -> Result<(), Error> {
-    let limit: usize = limit::<T>();
+    let limit = limit::<T>();
     if instances <= limit { Ok(()) } else { Err(Error::TooManyInstances { instances, limit }) }
 }

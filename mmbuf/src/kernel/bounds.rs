@@ -26,19 +26,19 @@ impl<L: Lanes> Extent<L> {
         mesh: &Aabb,
         rows: &Rows<L::F, ROWS>,
     ) {
-        let (mut lows, mut highs): ([L::F; 3], [L::F; 3]) = (self.min, self.max);
+        let (mut lows, mut highs) = (self.min, self.max);
         // Zero times anything stays zero, but for an infinity or a NaN.
-        let mut probe: L::F = lanes.splat(0.);
+        let mut probe = lanes.splat(0.);
         for (axis, row) in rows.iter().enumerate() {
-            let [mut low, mut high]: [L::F; 2] = reach(lanes, row[0], mesh, 0);
+            let [mut low, mut high] = reach(lanes, row[0], mesh, 0);
             for (column, &entry) in row[..ROWS].iter().enumerate().skip(1) {
-                let [lesser, greater]: [L::F; 2] = reach(lanes, entry, mesh, column);
+                let [lesser, greater] = reach(lanes, entry, mesh, column);
                 (low, high) = (low + lesser, high + greater);
             }
             (lows[axis], highs[axis]) = (low + row[3], high + row[3]);
             probe = probe * lows[axis] * highs[axis];
         }
-        let finite: L::Mask = lanes.less(probe, lanes.splat(1.));
+        let finite = lanes.less(probe, lanes.splat(1.));
         if !lanes.all(finite) {
             for axis in 0..ROWS {
                 lows[axis] = lanes.select(finite, lows[axis], self.min[axis]);
@@ -55,7 +55,7 @@ impl<L: Lanes> Extent<L> {
     #[inline(always)]
     pub(super) fn add_to(&self, total: &mut Aabb, lanes: L, mesh: &Aabb, axes: usize) {
         for axis in 0..3 {
-            let (min, max): (f32, f32) = if axis < axes {
+            let (min, max) = if axis < axes {
                 (lanes.least(self.min[axis]), lanes.greatest(self.max[axis]))
             } else {
                 // A 2D transform leaves Z as the mesh has it.
@@ -70,6 +70,6 @@ impl<L: Lanes> Extent<L> {
 /// How far down and up one entry of the basis carries the mesh.
 #[inline(always)]
 fn reach<L: Lanes>(lanes: L, entry: L::F, mesh: &Aabb, column: usize) -> [L::F; 2] {
-    let (from, to): (L::F, L::F) = (entry * mesh.min[column], entry * mesh.max[column]);
+    let (from, to) = (entry * mesh.min[column], entry * mesh.max[column]);
     [lanes.min(from, to), lanes.max(from, to)]
 }

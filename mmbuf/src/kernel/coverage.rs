@@ -12,7 +12,7 @@ pub(crate) struct Coverage<'a> {
 impl<'a> Coverage<'a> {
     #[inline(always)]
     pub(crate) fn unwanted() -> Self {
-        let total: Aabb = Aabb { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
+        let total = Aabb { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
         Self { mesh: None, total }
     }
 

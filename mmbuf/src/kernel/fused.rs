@@ -2,8 +2,6 @@
 //!
 //! This is the fastest way, and is compiled for each of the user's structs at each SIMD level.
 
-use std::slice::ChunksExact;
-
 use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 
@@ -57,9 +55,8 @@ fn pack_on<L: Lanes, T: Stage>(
     records: &mut [T::Record],
     coverage: &mut Coverage<'_>,
 ) {
-    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, T::RECIPE, coverage.mesh);
-    let mut ahead: ChunksExact<'_, T> =
-        items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(L::WIDTH);
+    let mut finisher = Finisher::new(lanes, T::RECIPE, coverage.mesh);
+    let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(L::WIDTH);
     for (items, records) in items.chunks_exact(L::WIDTH).zip(records.chunks_exact_mut(L::WIDTH)) {
         if let Some(ahead) = ahead.next() {
             ahead.iter().for_each(T::prefetch);
@@ -70,7 +67,7 @@ fn pack_on<L: Lanes, T: Stage>(
             finisher.transforms3d(&mut Fused { items, records });
         }
         if const { T::RECIPE.srgb } {
-            let stride: usize = size_of::<T::Record>() / size_of::<f32>();
+            let stride = size_of::<T::Record>() / size_of::<f32>();
             let floats: &mut [f32] = &mut bytemuck::cast_slice_mut(records)[T::RECIPE.rows() * 4..];
             finisher.colors(&mut InPlace { floats, stride, last: (L::WIDTH - 1) * stride });
         }
@@ -87,9 +84,8 @@ impl<T: Stage> Block for Fused<'_, T> {
     /// Also stores the rest of the record.
     #[inline(always)]
     fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
-        let staged: T::Record = self.items[lane].stage();
-        let (rows, rest): (&[u8], &[u8]) =
-            bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
+        let staged = self.items[lane].stage();
+        let (rows, rest) = bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
         bytemuck::bytes_of_mut(&mut self.records[lane])[rows.len()..].copy_from_slice(rest);
         bytemuck::pod_read_unaligned(rows)
     }

@@ -40,11 +40,11 @@ fn finish_on<L: Lanes>(
     stride: usize,
     coverage: &mut Coverage<'_>,
 ) {
-    let mut finisher: Finisher<'_, L> = Finisher::new(lanes, recipe, coverage.mesh);
+    let mut finisher = Finisher::new(lanes, recipe, coverage.mesh);
     while !floats.is_empty() {
         let records: &mut [f32];
         (records, floats) = floats.split_at_mut(floats.len().min(L::WIDTH * stride));
-        let last: usize = records.len() - stride;
+        let last = records.len() - stride;
         match recipe.rows() {
             2 => finisher.transforms2d(&mut InPlace { floats: records, stride, last }),
             _ => finisher.transforms3d(&mut InPlace { floats: records, stride, last }),
@@ -71,7 +71,7 @@ impl InPlace<'_> {
     /// Lanes past the end repeat the last record, which changes neither it nor the bounds.
     #[inline(always)]
     fn rows<const N: usize>(&mut self, lane: usize) -> &mut [[f32; 4]] {
-        let floats: &mut [f32] = &mut self.floats[..self.last + N * 4];
+        let floats = &mut self.floats[..self.last + N * 4];
         floats[self.last.min(lane * self.stride)..][..N * 4].as_chunks_mut().0
     }
 }
@@ -79,7 +79,7 @@ impl InPlace<'_> {
 impl Block for InPlace<'_> {
     #[inline(always)]
     fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
-        let mut rows: Rows<f32, N> = [[0.; 4]; N];
+        let mut rows = [[0.; 4]; N];
         rows.copy_from_slice(self.rows::<N>(lane));
         rows
     }

@@ -10,7 +10,7 @@ const MOST_BYTES: usize = 8 * CACHE_LINE;
 pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     let start: *const i8 = std::ptr::from_ref(value).cast();
     for offset in (0..size_of_val(value).min(MOST_BYTES)).step_by(CACHE_LINE) {
-        let _line: *const i8 = start.wrapping_add(offset);
+        let _line = start.wrapping_add(offset);
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults or changes memory.
         unsafe {

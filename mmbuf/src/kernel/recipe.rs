@@ -24,7 +24,7 @@ pub struct Recipe {
 impl Recipe {
     /// For records that are staged in their final form.
     pub(crate) const fn ready(format: TransformFormat) -> Self {
-        let transform: Staged = match format {
+        let transform = match format {
             TransformFormat::Transform2d => Staged::Transform2d(None),
             TransformFormat::Transform3d => Staged::Transform3d(None),
         };

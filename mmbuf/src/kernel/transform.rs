@@ -69,7 +69,7 @@ type Basis<F> = [[F; 3]; 3];
 #[inline(always)]
 pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) -> Rows<L::F, 3> {
     let [[px, py, pz, sx], [x, y, z, w], [sy, sz, ..]] = parts;
-    let [a, b, c]: Basis<L::F> = match turn {
+    let [a, b, c] = match turn {
         Turn3d::Quaternion => quaternion_basis(lanes, [x, y, z, w]),
         Turn3d::Euler => euler_basis(lanes, [x, y, z]),
         Turn3d::Yaw => yaw_basis(lanes, x),
@@ -85,11 +85,11 @@ pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) 
 #[inline(always)]
 pub(super) fn compose2d<L: Lanes>(lanes: L, turn: Turn2d, parts: Rows<L::F, 2>) -> Rows<L::F, 2> {
     let [[x, y, sx, sy], [first, second, ..]] = parts;
-    let [sin, cos]: [L::F; 2] = match turn {
+    let [sin, cos] = match turn {
         Turn2d::Angle => sin_cos(lanes, first),
         Turn2d::Direction => sin_cos_of_vector(lanes, first, second),
     };
-    let zero: L::F = lanes.splat(0.);
+    let zero = lanes.splat(0.);
     [[cos * sx, zero - sin * sy, zero, x], [sin * sx, cos * sy, zero, y]]
 }
 
@@ -97,11 +97,11 @@ pub(super) fn compose2d<L: Lanes>(lanes: L, turn: Turn2d, parts: Rows<L::F, 2>) 
 fn quaternion_basis<L: Lanes>(lanes: L, quaternion: [L::F; 4]) -> Basis<L::F> {
     let ([w, x, y, z], square) =
         tame(lanes, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
-    let factor: L::F = lanes.splat(2.) / square;
+    let factor = lanes.splat(2.) / square;
     let (x2, y2, z2) = (x * factor, y * factor, z * factor);
     let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
     let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-    let one: L::F = lanes.splat(1.);
+    let one = lanes.splat(1.);
     [
         [one - (yy + zz), xy - wz, xz + wy],
         [xy + wz, one - (xx + zz), yz - wx],
@@ -111,15 +111,15 @@ fn quaternion_basis<L: Lanes>(lanes: L, quaternion: [L::F; 4]) -> Basis<L::F> {
 
 #[inline(always)]
 fn yaw_basis<L: Lanes>(lanes: L, yaw: L::F) -> Basis<L::F> {
-    let [sin, cos]: [L::F; 2] = sin_cos(lanes, yaw);
+    let [sin, cos] = sin_cos(lanes, yaw);
     let (zero, one) = (lanes.splat(0.), lanes.splat(1.));
     [[cos, zero, sin], [zero, one, zero], [zero - sin, zero, cos]]
 }
 
 #[inline(always)]
 fn euler_basis<L: Lanes>(lanes: L, [pitch, yaw, roll]: [L::F; 3]) -> Basis<L::F> {
-    let mut basis: Basis<L::F> = yaw_pitch_basis(lanes, sin_cos(lanes, yaw), sin_cos(lanes, pitch));
-    let [sin, cos]: [L::F; 2] = sin_cos(lanes, roll);
+    let mut basis = yaw_pitch_basis(lanes, sin_cos(lanes, yaw), sin_cos(lanes, pitch));
+    let [sin, cos] = sin_cos(lanes, roll);
     for row in &mut basis {
         *row = [row[0] * cos + row[1] * sin, row[1] * cos - row[0] * sin, row[2]];
     }
@@ -129,7 +129,7 @@ fn euler_basis<L: Lanes>(lanes: L, [pitch, yaw, roll]: [L::F; 3]) -> Basis<L::F>
 /// A heading and then a climb, which unlike a cross product with +Y has no singular direction.
 #[inline(always)]
 fn facing_basis<L: Lanes>(lanes: L, [x, y, z]: [L::F; 3]) -> Basis<L::F> {
-    let zero: L::F = lanes.splat(0.);
+    let zero = lanes.splat(0.);
     let ([ahead, left, up], _) = tame(lanes, [zero - z, zero - x, y]);
     let yaw @ [sin, cos] = sin_cos_of_vector(lanes, ahead, left);
     yaw_pitch_basis(lanes, yaw, sin_cos_of_vector(lanes, ahead * cos + left * sin, up))
@@ -138,7 +138,7 @@ fn facing_basis<L: Lanes>(lanes: L, [x, y, z]: [L::F; 3]) -> Basis<L::F> {
 #[inline(always)]
 fn yaw_pitch_basis<L: Lanes>(lanes: L, yaw: [L::F; 2], pitch: [L::F; 2]) -> Basis<L::F> {
     let ([yaw_sin, yaw_cos], [pitch_sin, pitch_cos]) = (yaw, pitch);
-    let zero: L::F = lanes.splat(0.);
+    let zero = lanes.splat(0.);
     [
         [yaw_cos, yaw_sin * pitch_sin, yaw_sin * pitch_cos],
         [zero, pitch_cos, zero - pitch_sin],
@@ -150,7 +150,7 @@ fn yaw_pitch_basis<L: Lanes>(lanes: L, yaw: [L::F; 2], pitch: [L::F; 2]) -> Basi
 #[inline(always)]
 fn sin_cos_of_vector<L: Lanes>(lanes: L, x: L::F, y: L::F) -> [L::F; 2] {
     let ([x, y], square) = tame(lanes, [x, y]);
-    let length: L::F = lanes.sqrt(square);
+    let length = lanes.sqrt(square);
     [y / length, x / length]
 }
 
@@ -161,27 +161,27 @@ fn sin_cos_of_vector<L: Lanes>(lanes: L, x: L::F, y: L::F) -> [L::F; 2] {
 #[inline(always)]
 fn tame<L: Lanes, const N: usize>(lanes: L, mut vector: [L::F; N]) -> ([L::F; N], L::F) {
     const RESCALE: f32 = (1_u128 << 90) as f32;
-    let square: L::F = square_length::<L, N>(vector);
-    let tiny: L::Mask = lanes.less(square, lanes.splat(1e-30));
-    let huge: L::Mask = lanes.less(lanes.splat(1e30), square);
+    let square = square_length::<L, N>(vector);
+    let tiny = lanes.less(square, lanes.splat(1e-30));
+    let huge = lanes.less(lanes.splat(1e30), square);
     if !lanes.any(tiny) && !lanes.any(huge) {
         return (vector, square);
     }
-    let one: L::F = lanes.splat(1.);
-    let factor: L::F = lanes.select(huge, lanes.splat(1. / RESCALE), one);
-    let factor: L::F = lanes.select(tiny, lanes.splat(RESCALE), factor);
+    let one = lanes.splat(1.);
+    let factor = lanes.select(huge, lanes.splat(1. / RESCALE), one);
+    let factor = lanes.select(tiny, lanes.splat(RESCALE), factor);
     for component in &mut vector {
         *component = *component * factor;
     }
-    let square: L::F = square_length::<L, N>(vector);
-    let zero: L::Mask = lanes.less(square, lanes.splat(f32::MIN_POSITIVE));
+    let square = square_length::<L, N>(vector);
+    let zero = lanes.less(square, lanes.splat(f32::MIN_POSITIVE));
     vector[0] = lanes.select(zero, one, vector[0]);
     (vector, lanes.select(zero, one, square))
 }
 
 #[inline(always)]
 fn square_length<L: Lanes, const N: usize>(vector: [L::F; N]) -> L::F {
-    let mut sum: L::F = vector[0] * vector[0];
+    let mut sum = vector[0] * vector[0];
     for &component in &vector[1..] {
         sum = sum + component * component;
     }

@@ -11,10 +11,10 @@ pub(super) fn load<S: Simd, const N: usize>(
     mut read: impl FnMut(usize) -> Rows<f32, N>,
 ) -> Rows<S::f32s, N> {
     // Written out, because a loop this large is not unrolled and its vectors would go to memory.
-    let a: [S::f32s; N] = load_quarter(simd, 0, &mut read);
-    let b: [S::f32s; N] = load_quarter(simd, 1, &mut read);
-    let c: [S::f32s; N] = load_quarter(simd, 2, &mut read);
-    let d: [S::f32s; N] = load_quarter(simd, 3, &mut read);
+    let a = load_quarter(simd, 0, &mut read);
+    let b = load_quarter(simd, 1, &mut read);
+    let c = load_quarter(simd, 2, &mut read);
+    let d = load_quarter(simd, 3, &mut read);
     let mut rows: Rows<S::f32s, N> = [[a[0]; 4]; N];
     for row in 0..N {
         rows[row] = to_columns(simd, [a[row], b[row], c[row], d[row]]);
@@ -31,10 +31,10 @@ pub(super) fn store<S: Simd, const N: usize>(
     for row in &mut rows {
         *row = from_columns(simd, *row);
     }
-    let blocks: usize = S::f32s::LEN / 4;
+    let blocks = S::f32s::LEN / 4;
     for quarter in 0..4 {
         for block in 0..blocks {
-            let mut instance: Rows<f32, N> = [[0.; 4]; N];
+            let mut instance = [[0.; 4]; N];
             for row in 0..N {
                 instance[row] = *block_of(simd, rows[row][quarter], block);
             }
@@ -50,7 +50,7 @@ fn load_quarter<S: Simd, const N: usize>(
     quarter: usize,
     read: &mut impl FnMut(usize) -> Rows<f32, N>,
 ) -> [S::f32s; N] {
-    let blocks: usize = S::f32s::LEN / 4;
+    let blocks = S::f32s::LEN / 4;
     let mut parts: [[f32x4<S>; 4]; N] = [[f32x4::splat(simd, 0.); 4]; N];
     for block in 0..blocks {
         for (row, values) in parts.iter_mut().zip(read(quarter * blocks + block)) {
@@ -70,7 +70,7 @@ fn load_quarter<S: Simd, const N: usize>(
 
 #[inline(always)]
 fn block_of<S: Simd>(simd: S, vector: S::f32s, block: usize) -> f32x4<S> {
-    let pair: f32x8<S> = match S::f32s::LEN {
+    let pair = match S::f32s::LEN {
         4 => return f32x4::from_slice(simd, vector.as_slice()),
         8 => f32x8::from_slice(simd, vector.as_slice()),
         _ => {
@@ -107,7 +107,7 @@ fn zip<S: Simd>(simd: S, a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
     if S::f32s::LEN != 8 {
         return (low, high);
     }
-    let firsts: f32x8<S> = block_of(simd, low, 0).combine(block_of(simd, high, 0));
-    let seconds: f32x8<S> = block_of(simd, low, 1).combine(block_of(simd, high, 1));
+    let firsts = block_of(simd, low, 0).combine(block_of(simd, high, 0));
+    let seconds = block_of(simd, low, 1).combine(block_of(simd, high, 1));
     (S::f32s::from_slice(simd, firsts.as_slice()), S::f32s::from_slice(simd, seconds.as_slice()))
 }

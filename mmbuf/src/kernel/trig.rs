@@ -15,28 +15,27 @@ const QUARTER_LOW: f64 = FRAC_PI_2 - QUARTER_HIGH - QUARTER_MIDDLE;
 #[inline(always)]
 pub(super) fn sin_cos<L: Lanes>(lanes: L, mut angle: L::F) -> [L::F; 2] {
     if lanes.any(lanes.less(lanes.splat(LARGE_ANGLE), lanes.abs(angle))) {
-        let mut wrapped: L::F = angle;
+        let mut wrapped = angle;
         wrap_large(lanes.each(&mut wrapped));
         angle = wrapped;
     }
-    let quarters: L::F = round::<L>(angle * std::f32::consts::FRAC_2_PI);
-    let rest: L::F = angle
+    let quarters = round::<L>(angle * std::f32::consts::FRAC_2_PI);
+    let rest = angle
         - quarters * QUARTER_HIGH as f32
         - quarters * QUARTER_MIDDLE as f32
         - quarters * QUARTER_LOW as f32;
 
     // Taylor series, on an eighth of a turn either way.
-    let square: L::F = rest * rest;
-    let sin: L::F =
-        ((square * (1. / 362_880.) - 1. / 5040.) * square + 1. / 120.) * square - 1. / 6.;
-    let sin: L::F = sin * (square * rest) + rest;
-    let cos: L::F = ((square * (1. / 40_320.) - 1. / 720.) * square + 1. / 24.) * square - 0.5;
-    let cos: L::F = cos * square + 1.;
+    let square = rest * rest;
+    let sin = ((square * (1. / 362_880.) - 1. / 5040.) * square + 1. / 120.) * square - 1. / 6.;
+    let sin = sin * (square * rest) + rest;
+    let cos = ((square * (1. / 40_320.) - 1. / 720.) * square + 1. / 24.) * square - 0.5;
+    let cos = cos * square + 1.;
 
     // Turn back by the quarters that were taken off, from -2 to 2.
-    let quadrant: L::F = quarters - round::<L>(quarters * 0.25) * 4.;
-    let quadrant_cos: L::F = lanes.splat(1.) - lanes.abs(quadrant);
-    let quadrant_sin: L::F = quadrant * (quadrant_cos + 1.);
+    let quadrant = quarters - round::<L>(quarters * 0.25) * 4.;
+    let quadrant_cos = lanes.splat(1.) - lanes.abs(quadrant);
+    let quadrant_sin = quadrant * (quadrant_cos + 1.);
     [sin * quadrant_cos + cos * quadrant_sin, cos * quadrant_cos - sin * quadrant_sin]
 }
 
@@ -59,7 +58,7 @@ fn wrap_large(angles: &mut [f32]) {
 pub(crate) fn wrap_angle(angle: f64) -> f32 {
     const SHIFT: f64 = (3_u64 << 51) as f64;
     if angle.abs() < 1e9 {
-        let turns: f64 = angle * (1. / TAU) + SHIFT - SHIFT;
+        let turns = angle * (1. / TAU) + SHIFT - SHIFT;
         (angle - turns * TAU) as f32
     } else {
         // `TAU` is too coarse from here on, while the standard library reduces exactly.

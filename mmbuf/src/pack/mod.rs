@@ -21,7 +21,7 @@ use records::stride_of;
 /// assert_eq!(mmbuf::as_floats(&packed), [1.0, 0.0, 0.0, 5.0, 0.0, 1.0, 0.0, 6.0]);
 /// ```
 pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
-    let mut records: Vec<T::Packed> = Vec::with_capacity(items.len());
+    let mut records = Vec::with_capacity(items.len());
     records::append(items, &mut records);
     records
 }
@@ -71,7 +71,7 @@ pub fn pack_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<Option<Aabb>, Error> {
-    let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
+    let mut coverage = Coverage::of(&mesh)?;
     records::fill_from_slice(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
 }
@@ -134,8 +134,8 @@ pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<(usize, Option<Aabb>), Error> {
-    let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
-    let count: usize = fill_front(items.into_iter(), out, &mut coverage)?;
+    let mut coverage = Coverage::of(&mesh)?;
+    let count = fill_front(items.into_iter(), out, &mut coverage)?;
     Ok((count, coverage.bounds()))
 }
 
@@ -173,7 +173,7 @@ pub fn from_floats<T: MultiMeshInstance>(floats: &[f32]) -> Result<&[T::Packed],
 }
 
 fn check_whole_records<P>(floats: &[f32]) -> Result<(), Error> {
-    let stride: usize = stride_of::<P>();
+    let stride = stride_of::<P>();
     if floats.len().is_multiple_of(stride) {
         Ok(())
     } else {
@@ -183,7 +183,7 @@ fn check_whole_records<P>(floats: &[f32]) -> Result<(), Error> {
 
 #[inline]
 fn exact_records<P: Pod>(instances: usize, out: &mut [f32]) -> Result<&mut [P], Error> {
-    let stride: usize = stride_of::<P>();
+    let stride = stride_of::<P>();
     if instances.checked_mul(stride) == Some(out.len()) {
         Ok(bytemuck::cast_slice_mut(out))
     } else {
@@ -199,7 +199,7 @@ fn fill_front<T: MultiMeshInstance>(
 ) -> Result<usize, Error> {
     check_whole_records::<T::Packed>(out)?;
     let records: &mut [T::Packed] = bytemuck::cast_slice_mut(out);
-    let count: usize = records::fill(&mut items, records, coverage);
+    let count = records::fill(&mut items, records, coverage);
     if count == records.len() && items.next().is_some() {
         return Err(Error::BufferFull { capacity: count });
     }

@@ -31,7 +31,7 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
     if is_small(items) {
         return super::pack(items);
     }
-    let mut records: Vec<T::Packed> = bytemuck::zeroed_vec(items.len());
+    let mut records = bytemuck::zeroed_vec(items.len());
     fill(items, &mut records, &mut Coverage::unwanted());
     records
 }
@@ -87,7 +87,7 @@ pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
     if is_small(items) {
         return super::pack_with_bounds(items, out, mesh);
     }
-    let mut coverage: Coverage<'_> = Coverage::of(&mesh)?;
+    let mut coverage = Coverage::of(&mesh)?;
     fill(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
 }
@@ -102,17 +102,17 @@ pub(crate) fn fill<T: MultiMeshInstance + Sync>(
     if is_small(items) {
         return records::fill_from_slice(items, records, coverage);
     }
-    let threads: usize = rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD);
-    let job: usize = (items.len() / (threads * JOBS_PER_THREAD)).next_multiple_of(BLOCK);
-    let start: Coverage<'_> = *coverage;
+    let threads = rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD);
+    let job = (items.len() / (threads * JOBS_PER_THREAD)).next_multiple_of(BLOCK);
+    let start = *coverage;
     // `Pod` does not promise `Send`, so the records cross threads as floats.
     let floats: &mut [f32] = bytemuck::cast_slice_mut(records);
     let jobs = Mutex::new(
         items.chunks(job).zip(floats.chunks_mut(job * records::stride_of::<T::Packed>())),
     );
-    let total: Mutex<&mut Coverage<'_>> = Mutex::new(coverage);
+    let total = Mutex::new(coverage);
     let work = || {
-        let mut coverage: Coverage<'_> = start;
+        let mut coverage = start;
         for (items, floats) in iter::from_fn(|| jobs.lock().unwrap().next()) {
             records::fill_from_slice(items, bytemuck::cast_slice_mut(floats), &mut coverage);
         }

@@ -41,7 +41,7 @@ pub(crate) fn fill_from_slice<T: MultiMeshInstance>(
         }
         return;
     }
-    let whole: usize = if FUSE { items.len() / BLOCK * BLOCK } else { 0 };
+    let whole = if FUSE { items.len() / BLOCK * BLOCK } else { 0 };
     let ((blocks, rest), (block_records, rest_records)) =
         (items.split_at(whole), records.split_at_mut(whole));
     if FUSE && !blocks.is_empty() {
@@ -62,7 +62,7 @@ pub(super) fn append<T: MultiMeshInstance>(items: &[T], records: &mut Vec<T::Pac
     }
     // Zeroing a run just before it is packed costs little, as it stays in the cache.
     for run in items.chunks(RUN) {
-        let start: usize = records.len();
+        let start = records.len();
         records.resize(start + run.len(), Zeroable::zeroed());
         fill_from_slice(run, &mut records[start..], &mut Coverage::unwanted());
     }
@@ -79,11 +79,11 @@ pub(crate) fn fill<T: MultiMeshInstance>(
     if const { !FUSE || size_of::<T>() > 256 } || !needs_kernel::<T>(coverage) {
         return fill_in_place(items, records, coverage);
     }
-    let mut count: usize = 0;
+    let mut count = 0;
     // The items beyond a run are there for the kernel to prefetch.
     let mut queue: ArrayVec<T, { RUN + PREFETCH_DISTANCE }> = ArrayVec::new();
     loop {
-        let wanted: usize = queue.capacity().min(records.len() - count);
+        let wanted = queue.capacity().min(records.len() - count);
         while queue.len() < wanted {
             let Some(item) = items.next() else { break };
             queue.push(item);
@@ -104,9 +104,9 @@ fn fill_in_place<T: MultiMeshInstance>(
     records: &mut [T::Packed],
     coverage: &mut Coverage<'_>,
 ) -> usize {
-    let mut count: usize = 0;
+    let mut count = 0;
     while count < records.len() {
-        let (start, end): (usize, usize) = (count, records.len().min(count + RUN));
+        let (start, end) = (count, records.len().min(count + RUN));
         while count < end {
             let Some(item) = items.next() else { break };
             records[count] = item.__stage();
@@ -126,14 +126,13 @@ pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) 
     if const { T::__RECIPE.is_ready() } {
         return items.map(|item| item.__stage()).collect();
     }
-    let mut records: Vec<T::Packed> = Vec::with_capacity(items.size_hint().0);
+    let mut records = Vec::with_capacity(items.size_hint().0);
     // Taking an item first shows whether the `Vec` has to grow at all.
     while let Some(first) = items.next() {
         records.push(first.pack());
-        let (start, room): (usize, usize) =
-            (records.len(), RUN.min(records.capacity() - records.len()));
+        let (start, room) = (records.len(), RUN.min(records.capacity() - records.len()));
         records.resize(start + room, Zeroable::zeroed());
-        let count: usize = fill(&mut items, &mut records[start..], &mut Coverage::unwanted());
+        let count = fill(&mut items, &mut records[start..], &mut Coverage::unwanted());
         if count < room {
             records.truncate(start + count);
             break;
@@ -151,7 +150,7 @@ fn needs_kernel<T: MultiMeshInstance>(coverage: &Coverage<'_>) -> bool {
 fn finish<T: MultiMeshInstance>(staged: &mut [T::Packed], coverage: &mut Coverage<'_>) {
     if needs_kernel::<T>(coverage) {
         let floats: &mut [f32] = bytemuck::cast_slice_mut(staged);
-        let stride: usize = stride_of::<T::Packed>();
+        let stride = stride_of::<T::Packed>();
         kernel::finish(Level::new(), T::__RECIPE, floats, stride, coverage);
     }
 }

@@ -32,15 +32,15 @@ use crate::layout::{Format, TransformFormat};
 /// assert!(source.contains("struct BoidRecord"));
 /// ```
 pub fn glsl<T: MultiMeshInstance>() -> String {
-    let prefix: String = prefix::<T>();
-    let record: String =
+    let prefix = prefix::<T>();
+    let record =
         prefix.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect::<String>()
             + "Record";
-    let aligned: bool = T::LAYOUT.fits_godot4();
+    let aligned = T::LAYOUT.fits_godot4();
     let four_floats =
         |name: &str| if aligned { format!("vec4 {name}") } else { format!("float {name}[4]") };
     let assign = |member: &str, [x, y, z, w]: [&str; 4]| {
-        let constructor: &str = if aligned { "vec4" } else { "float[4]" };
+        let constructor = if aligned { "vec4" } else { "float[4]" };
         format!("record.{member} = {constructor}({x}, {y}, {z}, {w});")
     };
     let setter = |name: &str, arguments: &str, lines: &[String]| {
@@ -50,26 +50,25 @@ pub fn glsl<T: MultiMeshInstance>() -> String {
         )
     };
 
-    let size: usize = match T::LAYOUT.transform {
+    let size = match T::LAYOUT.transform {
         TransformFormat::Transform2d => 2,
         TransformFormat::Transform3d => 3,
     };
-    let mut members: Vec<String> = Vec::new();
-    let (mut set_rows, mut set_origin): (Vec<String>, Vec<String>) = (Vec::new(), Vec::new());
+    let mut members = Vec::new();
+    let (mut set_rows, mut set_origin) = (Vec::new(), Vec::new());
     for row in 0..size {
-        let [x, y, z]: [String; 3] = [0, 1, 2].map(|axis| {
+        let [x, y, z] = [0, 1, 2].map(|axis| {
             if axis < size { format!("basis[{axis}][{row}]") } else { "0.0".to_owned() }
         });
         members.push(four_floats(&format!("row{row}")));
         set_rows.push(assign(&format!("row{row}"), [&x, &y, &z, &format!("origin[{row}]")]));
         set_origin.push(format!("record.row{row}[3] = origin[{row}];"));
     }
-    let mut setters: String =
-        setter("transform", &format!("mat{size} basis, vec{size} origin"), &set_rows);
+    let mut setters = setter("transform", &format!("mat{size} basis, vec{size} origin"), &set_rows);
     setters += &setter("origin", &format!("vec{size} origin"), &set_origin);
 
     for (name, format) in [("color", T::LAYOUT.color), ("custom", T::LAYOUT.custom)] {
-        let (member, line): (String, String) = match format {
+        let (member, line) = match format {
             Some(Format::F32) => {
                 (four_floats(name), assign(name, ["value.x", "value.y", "value.z", "value.w"]))
             }

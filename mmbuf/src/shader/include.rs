@@ -21,18 +21,17 @@ use crate::layout::Format;
 /// assert!(include.contains("int boid_frame(vec4 custom)"));
 /// ```
 pub fn include<T: MultiMeshInstance>() -> String {
-    let mut names: Vec<String> = Vec::new();
-    let mut body: String = String::new();
+    let mut names = Vec::new();
+    let mut body = String::new();
     for (start, field) in T::__custom_fields().into_iter().enumerate() {
         let Some(field) = field else { continue };
-        let lanes: &str = &"xyzw"[start..start + field.width];
-        let mut name: String = snake_case(&format!("{}_{}", prefix::<T>(), field.name));
+        let lanes = &"xyzw"[start..start + field.width];
+        let mut name = snake_case(&format!("{}_{}", prefix::<T>(), field.name));
         // One field may fill lanes twice, and `_a` and `a` read the same here.
         while names.contains(&name) || KEYWORDS.split(' ').any(|keyword| keyword == name) {
             name = format!("{name}_{lanes}");
         }
-        let (output, value): (String, String) =
-            decode(field, T::LAYOUT.custom, &format!("custom.{lanes}"));
+        let (output, value) = decode(field, T::LAYOUT.custom, &format!("custom.{lanes}"));
         body += &format!("\n{output} {name}(vec4 custom) {{\n\treturn {value};\n}}\n");
         names.push(name);
     }
@@ -54,13 +53,13 @@ fn decode(field: CustomField, format: Option<Format>, lanes: &str) -> (String, S
         1 => scalar.to_owned(),
         width => format!("{vector}{width}"),
     };
-    let integer: String = of_width("int", "ivec");
+    let integer = of_width("int", "ivec");
     // A byte reaches the shader divided by 255.
     match (field.kind, format) {
         (LaneKind::Float, _) => (of_width("float", "vec"), lanes.to_owned()),
         (LaneKind::Bool, _) => {
-            let boolean: String = of_width("bool", "bvec");
-            let value: String = format!("{boolean}(round({lanes}))");
+            let boolean = of_width("bool", "bvec");
+            let value = format!("{boolean}(round({lanes}))");
             (boolean, value)
         }
         (LaneKind::Unsigned, Some(Format::U8)) => {

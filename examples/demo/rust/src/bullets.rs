@@ -40,8 +40,8 @@ struct Bullets {
 impl Bullets {
     fn fire(&mut self) {
         self.volleys += 1;
-        let time: f32 = self.volleys as f32 * SECONDS_PER_VOLLEY;
-        let (spin, tint): (f32, [u8; 3]) = match self.volleys % 2 {
+        let time = self.volleys as f32 * SECONDS_PER_VOLLEY;
+        let (spin, tint) = match self.volleys % 2 {
             0 => (0.6 * time + (1.7 * time).sin() * 0.4, [255, 90, 130]),
             _ => (-0.45 * time, [70, 200, 255]),
         };

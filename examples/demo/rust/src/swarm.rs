@@ -29,9 +29,9 @@ struct Fish {
 
 impl Fish {
     fn random(rng: &mut fastrand::Rng) -> Self {
-        let along: f32 = rng.f32() * TAU;
-        let scatter: Vector3 = Vector3::from_array([(); 3].map(|()| rng.f32() + rng.f32() - 1.0));
-        let offset: Vector3 = scatter * (2.6 + 4.0 * rng.f32().powi(12));
+        let along = rng.f32() * TAU;
+        let scatter = Vector3::from_array([(); 3].map(|()| rng.f32() + rng.f32() - 1.0));
+        let offset = scatter * (2.6 + 4.0 * rng.f32().powi(12));
         Self {
             position: knot(along) + offset,
             velocity: Vector3::ZERO,
@@ -50,7 +50,7 @@ impl Fish {
 
     fn swim(&mut self, delta: f32) {
         self.along = (self.along + delta * 0.05 * self.size) % TAU;
-        let position: Vector3 = knot(self.along) + self.offset;
+        let position = knot(self.along) + self.offset;
         (self.position, self.velocity) = (position, position - self.position);
     }
 }
@@ -80,7 +80,7 @@ struct Swarm {
 #[godot_api]
 impl IMultiMeshInstance3D for Swarm {
     fn ready(&mut self) {
-        let mut rng: fastrand::Rng = fastrand::Rng::with_seed(1);
+        let mut rng = fastrand::Rng::with_seed(1);
         self.fish = (0..self.count).map(|_| Fish::random(&mut rng)).collect();
         // The scene's MultiMesh has only a mesh. The uploader sets its formats, count and bounds.
         let multimesh = self.base().get_multimesh().expect("the node needs a MultiMesh");

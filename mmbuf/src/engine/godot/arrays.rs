@@ -21,14 +21,14 @@ pub(super) struct Arrays(VecDeque<PackedFloat32Array>);
 impl Arrays {
     /// Moves on to the array that was uploaded longest ago.
     pub(super) fn advance(&mut self) -> &mut PackedFloat32Array {
-        let mut array: PackedFloat32Array = self.0.pop_front().unwrap_or_default();
-        let shared: *const f32 = array.as_slice().as_ptr();
-        let copied: bool = !array.is_empty() && array.as_mut_slice().as_ptr() != shared;
+        let mut array = self.0.pop_front().unwrap_or_default();
+        let shared = array.as_slice().as_ptr();
+        let copied = !array.is_empty() && array.as_mut_slice().as_ptr() != shared;
         if copied && self.0.len() + 1 < MOST_ARRAYS {
             self.0.push_front(PackedFloat32Array::new());
         }
         self.0.push_back(array);
-        let last: usize = self.0.len() - 1;
+        let last = self.0.len() - 1;
         &mut self.0[last]
     }
 
@@ -48,7 +48,7 @@ pub(super) fn records<P: Pod>(
     array: &mut PackedFloat32Array,
     slots: usize,
 ) -> Result<&mut [P], Error> {
-    let floats: usize = slots * stride_of::<P>();
+    let floats = slots * stride_of::<P>();
     if array.len() != floats {
         array.resize(floats);
         // `resize` hides its failure.

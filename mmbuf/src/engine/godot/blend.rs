@@ -66,7 +66,7 @@ impl Blend<'_> {
 
 /// Gives the previous state the current integers and flags, since the engine blends every float.
 pub(super) fn hold_discrete_lanes<T: MultiMeshInstance>(current: &[f32], previous: &mut [f32]) {
-    let mut discrete: [bool; 4] = [false; 4];
+    let mut discrete = [false; 4];
     for (start, field) in T::__custom_fields().into_iter().enumerate() {
         if let Some(field) = field.filter(|field| field.kind != LaneKind::Float) {
             discrete[start..start + field.width].fill(true);
@@ -75,7 +75,7 @@ pub(super) fn hold_discrete_lanes<T: MultiMeshInstance>(current: &[f32], previou
     let (Some(offset), true) = (T::LAYOUT.custom_offset(), discrete.contains(&true)) else {
         return;
     };
-    let stride: usize = T::LAYOUT.stride();
+    let stride = T::LAYOUT.stride();
     for (current, previous) in current.chunks_exact(stride).zip(previous.chunks_exact_mut(stride)) {
         for lane in (0..4).filter(|&lane| discrete[lane]) {
             previous[offset + lane] = current[offset + lane];

@@ -50,7 +50,7 @@ impl Plan {
         target: &Target,
         transform: TransformFormat,
     ) -> Result<Self, Error> {
-        let plan: Self = match (bounds, target) {
+        let plan = match (bounds, target) {
             (Bounds::Fixed(aabb), _) => return Ok(Self::Ours(*aabb.validate()?)),
             (Bounds::Mesh(mesh), _) => Self::Cover { mesh: *mesh.validate()?, margin: 0. },
             (Bounds::Radius(radius), _) => {
@@ -82,7 +82,7 @@ impl Plan {
 
     /// The box that we give the server, if it is one of ours.
     pub(super) fn ours(&self, coverage: &Coverage<'_>) -> Option<EngineAabb> {
-        let aabb: EngineAabb = match *self {
+        let aabb = match *self {
             Self::Cover { margin, .. } => {
                 let Aabb { min, max } = coverage.bounds().unwrap_or_default();
                 Aabb { min: min.map(|low| low - margin), max: max.map(|high| high + margin) }.into()
@@ -91,16 +91,16 @@ impl Plan {
             Self::Theirs(_) | Self::Untouched => return None,
         };
         // All zeroes would mean no box at all.
-        let speck: EngineAabb = EngineAabb::new(Vector3::ZERO, Vector3::splat(1e-6));
+        let speck = EngineAabb::new(Vector3::ZERO, Vector3::splat(1e-6));
         Some(if aabb == EngineAabb::default() { speck } else { aabb })
     }
 }
 
 /// The box that the renderer uses, which is the mesh's custom one if it has one.
 fn box_of(mesh: Gd<Mesh>) -> Aabb {
-    let server: Gd<RenderingServer> = RenderingServer::singleton();
-    let own: EngineAabb = mesh.get_aabb();
-    let custom: EngineAabb = if server.is_on_render_thread() {
+    let server = RenderingServer::singleton();
+    let own = mesh.get_aabb();
+    let custom = if server.is_on_render_thread() {
         server.mesh_get_custom_aabb(mesh.get_rid())
     } else {
         // That getter would wait for the render thread, so ask the resource.

@@ -28,8 +28,8 @@ impl Capacity {
     /// The capacity for an upload of `count`, which is at most `limit`.
     pub(super) fn after(self, count: usize, limit: usize) -> Self {
         let settle = |slots: usize| Self::exact(slots.min(limit)).with_floor(self.floor);
-        let (slots, roomy): (usize, usize) = (self.slots(), count + count / 8);
-        let peak: usize = self.peak.max(count);
+        let (slots, roomy) = (self.slots(), count + count / 8);
+        let peak = self.peak.max(count);
         if slots == 0 {
             // A first count is often the only one.
             settle(count)

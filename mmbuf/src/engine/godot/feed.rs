@@ -65,8 +65,8 @@ impl Feed {
     /// Shows the first `count` records of what was just packed.
     pub(super) fn show(&mut self, packed: Packed<'_>) {
         let Packed { count, capacity, plan, coverage, blend, paired } = packed;
-        let our_box: Option<Aabb> = plan.ours(&coverage);
-        let aabb: Option<Aabb> = match plan {
+        let our_box = plan.ours(&coverage);
+        let aabb = match plan {
             Plan::Theirs(property) => Some(*property),
             // Take back a box from before the bounds were changed.
             Plan::Untouched => self.our_box.map(|_| Aabb::default()),
@@ -76,22 +76,20 @@ impl Feed {
             self.previous = Arrays::default();
         }
         // With no render thread to keep them, kept arrays show that the engine is interpolating.
-        let flagged: bool =
-            self.current.are_kept() && RenderingServer::singleton().is_on_render_thread();
+        let flagged = self.current.are_kept() && RenderingServer::singleton().is_on_render_thread();
         let Some(current) = self.current.latest() else { return };
-        let mut previous: Option<&mut PackedFloat32Array> =
-            self.previous.latest().filter(|_| paired);
+        let mut previous = self.previous.latest().filter(|_| paired);
         if our_box.is_none() {
             for array in [Some(&mut *current), previous.as_deref_mut()].into_iter().flatten() {
                 slots::fill_spares(array.as_mut_slice(), self.layout, count);
             }
         }
-        let blend: Blend<'_> = match (previous, blend) {
+        let blend = match (previous, blend) {
             (Some(previous), _) => Blend::From(previous),
             (None, Blend::Snap) if flagged => Blend::From(current),
             (None, blend) => blend,
         };
-        let visible: Option<usize> = (!godot::init::is_editor_hint()).then_some(count);
+        let visible = (!godot::init::is_editor_hint()).then_some(count);
         self.target.show(&Frame { layout: self.layout, current, blend, visible, aabb });
         (self.capacity, self.our_box, self.shown) = (capacity, our_box, Some(count));
     }
@@ -99,19 +97,18 @@ impl Feed {
     /// Leaves the MultiMesh as a one-shot upload would have. Clearing our box is not enough: the
     /// engine computes its own only during an upload.
     fn hand_back(&mut self, mut multimesh: Gd<MultiMesh>) {
-        let (mut server, rid): (Gd<RenderingServer>, Rid) =
-            (RenderingServer::singleton(), self.target.rid());
+        let (mut server, rid) = (RenderingServer::singleton(), self.target.rid());
         if self.our_box.is_none_or(|ours| ours != server.multimesh_get_custom_aabb(rid)) {
             return;
         }
-        let (slots, visible): (i32, i32) =
+        let (slots, visible) =
             (multimesh.get_instance_count(), multimesh.get_visible_instance_count());
-        let untouched: bool =
+        let untouched =
             layout_of(&multimesh) == self.layout && slots as usize == self.capacity.slots();
-        let shown: Option<usize> = self.shown.filter(|&count| {
+        let shown = self.shown.filter(|&count| {
             untouched && count == if visible < 0 { slots } else { visible } as usize
         });
-        let aabb: Aabb = multimesh.get_custom_aabb();
+        let aabb = multimesh.get_custom_aabb();
         if let (Some(count), Some(current)) = (shown, self.current.latest()) {
             current.resize(count * self.layout.stride());
             slots::collapse_non_finite(current.as_mut_slice(), self.layout);
@@ -125,7 +122,7 @@ impl Feed {
         } else {
             // Only the engine has what is drawn now.
             server.multimesh_set_custom_aabb(rid, aabb);
-            let buffer: PackedFloat32Array = multimesh.get_buffer();
+            let buffer = multimesh.get_buffer();
             multimesh.set_buffer(&buffer);
         }
     }
@@ -146,7 +143,7 @@ impl Drop for Feed {
     fn drop(&mut self) {
         if !godot::init::is_class_available::<MultiMesh>() {
             // The engine has shut down, and even freeing what it allocated would call into it.
-            let target: Target = mem::replace(&mut self.target, Target::Rid(Rid::Invalid));
+            let target = mem::replace(&mut self.target, Target::Rid(Rid::Invalid));
             mem::forget((target, mem::take(&mut self.current), mem::take(&mut self.previous)));
         } else if let Target::Resource(multimesh) = &self.target
             && multimesh.get_reference_count() > 1

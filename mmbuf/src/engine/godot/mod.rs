@@ -80,8 +80,8 @@ fn upload_once<T: MultiMeshInstance>(
     items: &[T],
 ) -> Result<(), Error> {
     check_count::<T>(items.len())?;
-    let blend: Blend<'_> = Blend::plain();
-    let mut array: PackedFloat32Array = PackedFloat32Array::new();
+    let blend = Blend::plain();
+    let mut array = PackedFloat32Array::new();
     fill_from_slice(items, arrays::records(&mut array, items.len())?, &mut Coverage::unwanted());
     target.show(&Frame {
         layout: const { godot4_layout::<T>() },
@@ -114,14 +114,13 @@ fn upload_once<T: MultiMeshInstance>(
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 pub fn read<T: MultiMeshInstance>(multimesh: &Gd<MultiMesh>) -> Result<Vec<T::Packed>, Error> {
-    let (expected, found): (Layout, Layout) =
-        (const { godot4_layout::<T>() }, layout_of(multimesh));
+    let (expected, found) = (const { godot4_layout::<T>() }, layout_of(multimesh));
     if expected != found {
         return Err(Error::WrongLayout { expected, found });
     }
-    let buffer: PackedFloat32Array = multimesh.get_buffer();
-    let records: &[T::Packed] = from_floats::<T>(buffer.as_slice())?;
-    let instances: usize = multimesh.get_instance_count() as usize;
+    let buffer = multimesh.get_buffer();
+    let records = from_floats::<T>(buffer.as_slice())?;
+    let instances = multimesh.get_instance_count() as usize;
     if records.len() != instances {
         return Err(Error::WrongLength {
             instances,
@@ -130,8 +129,7 @@ pub fn read<T: MultiMeshInstance>(multimesh: &Gd<MultiMesh>) -> Result<Vec<T::Pa
         });
     }
     // The resource's visible count is stale if it has shrunk since.
-    let visible: usize =
-        usize::try_from(multimesh.get_visible_instance_count()).unwrap_or(instances);
+    let visible = usize::try_from(multimesh.get_visible_instance_count()).unwrap_or(instances);
     Ok(records[..visible.min(instances)].to_vec())
 }
 

@@ -8,7 +8,7 @@ fn is_finite(record: &[f32], layout: Layout) -> bool {
 
 /// Fills the slots from `count` on with a copy of a live instance.
 pub(super) fn fill_spares(floats: &mut [f32], layout: Layout, count: usize) {
-    let (live, spares): (&mut [f32], &mut [f32]) = floats.split_at_mut(count * layout.stride());
+    let (live, spares) = floats.split_at_mut(count * layout.stride());
     if let Some(model) = live.chunks_exact(layout.stride()).find(|record| is_finite(record, layout))
     {
         spares.chunks_exact_mut(layout.stride()).for_each(|spare| spare.copy_from_slice(model));
@@ -17,8 +17,8 @@ pub(super) fn fill_spares(floats: &mut [f32], layout: Layout, count: usize) {
 
 /// Shrinks each transform that is not finite to a point at a live instance, still unseen.
 pub(super) fn collapse_non_finite(floats: &mut [f32], layout: Layout) {
-    let mut point: [f32; 12] = [0.; 12];
-    let point: &mut [f32] = &mut point[..layout.transform.floats()];
+    let mut point = [0.; 12];
+    let point = &mut point[..layout.transform.floats()];
     if let Some(model) =
         floats.chunks_exact(layout.stride()).find(|record| is_finite(record, layout))
     {

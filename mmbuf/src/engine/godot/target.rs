@@ -34,9 +34,8 @@ impl Target {
     }
 
     pub(super) fn show(&mut self, frame: &Frame<'_>) {
-        let visible: i32 = frame.visible.map_or(-1, |count| count as i32);
-        let (mut server, rid): (Gd<RenderingServer>, Rid) =
-            (RenderingServer::singleton(), self.rid());
+        let visible = frame.visible.map_or(-1, |count| count as i32);
+        let (mut server, rid) = (RenderingServer::singleton(), self.rid());
         self.shape(&mut server, frame.layout, frame.current.len() / frame.layout.stride(), visible);
 
         // Before the buffer, whose upload would otherwise compute bounds.
@@ -55,7 +54,7 @@ impl Target {
     }
 
     fn shape(&mut self, server: &mut RenderingServer, layout: Layout, slots: usize, visible: i32) {
-        let flat: bool = layout.transform == TransformFormat::Transform2d;
+        let flat = layout.transform == TransformFormat::Transform2d;
         match self {
             Self::Resource(multimesh) => {
                 if layout_of(multimesh) != layout {
@@ -77,7 +76,7 @@ impl Target {
             }
             Self::Rid(rid) => {
                 // The engine ignores this if nothing changes. Asking first would stall a render thread.
-                let format: ServerFormat =
+                let format =
                     if flat { ServerFormat::TRANSFORM_2D } else { ServerFormat::TRANSFORM_3D };
                 server
                     .multimesh_allocate_data_ex(*rid, slots as i32, format)

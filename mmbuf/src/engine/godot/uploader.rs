@@ -63,7 +63,7 @@ pub struct Uploader<T> {
 impl<T: MultiMeshInstance> Uploader<T> {
     /// An uploader for a resource in any state, with [`Bounds::Auto`].
     pub fn new(multimesh: Gd<MultiMesh>) -> Self {
-        let feed: Feed = Feed::new(Target::Resource(multimesh), const { godot4_layout::<T>() });
+        let feed = Feed::new(Target::Resource(multimesh), const { godot4_layout::<T>() });
         Self { feed, bounds: Bounds::Auto, instance: PhantomData }
     }
 
@@ -82,7 +82,7 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// let uploader = Uploader::<Fish>::from_rid(rid, Bounds::Mesh(mesh.get_aabb().into()));
     /// ```
     pub fn from_rid(rid: Rid, bounds: Bounds) -> Self {
-        let mut feed: Feed = Feed::new(Target::Rid(rid), const { godot4_layout::<T>() });
+        let mut feed = Feed::new(Target::Rid(rid), const { godot4_layout::<T>() });
         // A canvas item keeps the rectangle of its first frame, which may come before an upload.
         if let Ok(plan) = Plan::new(bounds, &feed.target, T::LAYOUT.transform) {
             feed.announce(&plan);
@@ -199,12 +199,12 @@ impl<T: MultiMeshInstance> Uploader<T> {
         I: MultiMeshInstance<Packed = T::Packed>,
     {
         let mut items = items.into_iter();
-        let mut slots: usize = self.capacity().max(items.size_hint().0);
-        let (plan, blend): (Plan, Blend<'static>) = self.prepare(slots)?;
-        let mut coverage: Coverage<'_> = plan.coverage()?;
-        let before: Capacity = self.feed.capacity;
-        let array: &mut PackedFloat32Array = self.feed.next();
-        let mut count: usize = fill(&mut items, arrays::records(array, slots)?, &mut coverage);
+        let mut slots = self.capacity().max(items.size_hint().0);
+        let (plan, blend) = self.prepare(slots)?;
+        let mut coverage = plan.coverage()?;
+        let before = self.feed.capacity;
+        let array = self.feed.next();
+        let mut count = fill(&mut items, arrays::records(array, slots)?, &mut coverage);
         while count == slots
             && let Some(item) = items.next()
         {
@@ -214,7 +214,7 @@ impl<T: MultiMeshInstance> Uploader<T> {
             fill_from_slice(&[item], first, &mut coverage);
             count += 1 + fill(&mut items, rest, &mut coverage);
         }
-        let capacity: Capacity = Self::capacity_for(before, count);
+        let capacity = Self::capacity_for(before, count);
         arrays::records::<T::Packed>(array, capacity.slots())?;
         self.feed.show(Packed { count, capacity, plan: &plan, coverage, blend, paired: false });
         Ok(())
@@ -226,17 +226,17 @@ impl<T: MultiMeshInstance> Uploader<T> {
         previous: Option<&[T]>,
         fill: fn(&[T], &mut [T::Packed], &mut Coverage<'_>),
     ) -> Result<(), Error> {
-        let count: usize = items.len();
-        let (plan, blend): (Plan, Blend<'static>) = self.prepare(self.capacity().max(count))?;
-        let mut coverage: Coverage<'_> = plan.coverage()?;
-        let capacity: Capacity = Self::capacity_for(self.feed.capacity, count);
+        let count = items.len();
+        let (plan, blend) = self.prepare(self.capacity().max(count))?;
+        let mut coverage = plan.coverage()?;
+        let capacity = Self::capacity_for(self.feed.capacity, count);
         let mut pack = |items: &[T], array: &mut PackedFloat32Array| {
             arrays::records(array, capacity.slots())
                 .map(|records| fill(items, &mut records[..count], &mut coverage))
         };
-        let previous: Option<&[T]> = previous.filter(|_| !matches!(blend, Blend::Off));
+        let previous = previous.filter(|_| !matches!(blend, Blend::Off));
         if let Some(previous) = previous {
-            let [now, before]: [&mut PackedFloat32Array; 2] = self.feed.next_pair();
+            let [now, before] = self.feed.next_pair();
             pack(items, now)?;
             pack(previous, before)?;
             hold_discrete_lanes::<T>(now.as_slice(), before.as_mut_slice());
