@@ -60,12 +60,12 @@ pub(crate) struct TransformField<'a> {
 pub(crate) enum Part {
     Whole,
     Position,
-    Turn(Turn),
+    Rotation(Rotation),
     Scale,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Turn {
+pub(crate) enum Rotation {
     Quaternion,
     Euler,
     Yaw,

@@ -1,7 +1,7 @@
 use bytemuck::Pod;
 
 use crate::convert::custom::LaneKind;
-use crate::kernel::{self, Recipe, Stage};
+use crate::kernel::{self, Stage, Staging};
 use crate::layout::Layout;
 
 /// A value that packs into one record of a MultiMesh buffer.
@@ -55,7 +55,7 @@ pub trait MultiMeshInstance {
 
     /// What turns the result of `__stage` into the result of `pack`.
     #[doc(hidden)]
-    const __RECIPE: Recipe = Recipe::ready(Self::LAYOUT.transform);
+    const __STAGING: Staging = Staging::ready(Self::LAYOUT.transform);
 
     #[doc(hidden)]
     #[inline(always)]
@@ -102,7 +102,7 @@ macro_rules! through_reference {
         impl<T: MultiMeshInstance + ?Sized> MultiMeshInstance for $reference {
             type Packed = T::Packed;
             const LAYOUT: Layout = T::LAYOUT;
-            const __RECIPE: Recipe = T::__RECIPE;
+            const __STAGING: Staging = T::__STAGING;
             const __NAME: &'static str = T::__NAME;
 
             #[inline(always)]
@@ -131,7 +131,7 @@ through_reference!(&T, &mut T);
 
 impl<T: MultiMeshInstance> Stage for T {
     type Record = T::Packed;
-    const RECIPE: Recipe = T::__RECIPE;
+    const STAGING: Staging = T::__STAGING;
 
     #[inline(always)]
     fn stage(&self) -> T::Packed {
@@ -148,8 +148,8 @@ impl<T: MultiMeshInstance> Stage for T {
 #[inline(always)]
 pub fn pack_one<T: MultiMeshInstance + ?Sized>(instance: &T) -> T::Packed {
     let mut record = [instance.__stage()];
-    if const { !T::__RECIPE.is_ready() } {
-        kernel::finish_one(T::__RECIPE, bytemuck::cast_slice_mut(&mut record));
+    if const { !T::__STAGING.is_ready() } {
+        kernel::finish_one(T::__STAGING, bytemuck::cast_slice_mut(&mut record));
     }
     record[0]
 }

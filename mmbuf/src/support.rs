@@ -8,7 +8,7 @@ pub use crate::convert::custom::LaneKind;
 use crate::convert::{Lane, ToCustom, to_byte};
 pub use crate::instance::{CustomField, CustomFields, pack_one};
 use crate::kernel::srgb_to_linear;
-pub use crate::kernel::{Recipe, Staged, Turn2d, Turn3d, flip_scale, stage2d, stage3d};
+pub use crate::kernel::{Rotation2d, Rotation3d, Staged, Staging, flip_scale, stage2d, stage3d};
 use crate::layout::{Rows2d, Rows3d};
 
 /// `to_custom` with no associated type in its result, which would repeat a field's error.
@@ -37,7 +37,7 @@ pub fn lane_kind<T: ?Sized, L: Lane, const N: usize>(_read: fn(&T) -> [L; N]) ->
     L::KIND
 }
 
-/// An sRGB color as linear bytes. A `u8` slot has no room to stage it for the kernel.
+/// An sRGB color as linear bytes. The `u8` format has no room to stage it for the kernel.
 pub fn linear_bytes<const N: usize>(mut color: [f32; N]) -> [u8; N] {
     for channel in color.iter_mut().take(3) {
         *channel = srgb_to_linear(*channel);
@@ -72,25 +72,25 @@ pub fn copy<T: Pod>(record: &T) -> T {
     *record
 }
 
-/// A type that is, bit for bit, the part of the buffer that `Slot` describes.
+/// A type that is, bit for bit, the part of the buffer that `Stored` describes.
 ///
 /// Generated `Pod` impls rely on this, so it is sealed.
 #[diagnostic::on_unimplemented(
-    message = "this field of a `pod` struct must be `{Slot}`, not `{Self}`",
+    message = "this field of a `pod` struct must be `{Stored}`, not `{Self}`",
     label = "nothing converts in a `pod` struct",
     note = "change the field's type, or remove `pod` to pack the struct into a companion record"
 )]
-pub trait PodField<Slot>: Pod + sealed::PodField<Slot> {}
+pub trait PodField<Stored>: Pod + sealed::PodField<Stored> {}
 
 mod sealed {
-    pub trait PodField<Slot> {}
+    pub trait PodField<Stored> {}
 }
 
 macro_rules! pod_fields {
-    ($($type:ty => $slot:ty),*) => {$(
+    ($($type:ty => $stored:ty),*) => {$(
         #[diagnostic::do_not_recommend]
-        impl PodField<$slot> for $type {}
-        impl sealed::PodField<$slot> for $type {}
+        impl PodField<$stored> for $type {}
+        impl sealed::PodField<$stored> for $type {}
     )*};
 }
 
@@ -99,8 +99,8 @@ pod_fields!(
     [f32; 2] => [f32; 2], [f32; 3] => [f32; 3], [f32; 4] => [f32; 4]
 );
 
-/// The size of the field that `read` returns, which must be a `Slot`.
-pub const fn pod_field_size<Slot, T, F: PodField<Slot>>(_read: fn(T) -> F) -> usize {
+/// The size of the field that `read` returns, which must be a `Stored`.
+pub const fn pod_field_size<Stored, T, F: PodField<Stored>>(_read: fn(T) -> F) -> usize {
     size_of::<F>()
 }
 

@@ -4,21 +4,21 @@ use syn::Attribute;
 
 use super::arguments;
 use crate::mistakes::Mistakes;
-use crate::model::{Part, Source, TransformField, Turn};
+use crate::model::{Part, Rotation, Source, TransformField};
 
 const PARTS_3D: [(&str, Part); 6] = [
     ("position", Part::Position),
-    ("rotation", Part::Turn(Turn::Quaternion)),
-    ("euler", Part::Turn(Turn::Euler)),
-    ("yaw", Part::Turn(Turn::Yaw)),
-    ("direction", Part::Turn(Turn::Direction)),
+    ("rotation", Part::Rotation(Rotation::Quaternion)),
+    ("euler", Part::Rotation(Rotation::Euler)),
+    ("yaw", Part::Rotation(Rotation::Yaw)),
+    ("direction", Part::Rotation(Rotation::Direction)),
     ("scale", Part::Scale),
 ];
 
 const PARTS_2D: [(&str, Part); 4] = [
     ("position", Part::Position),
-    ("rotation", Part::Turn(Turn::Angle)),
-    ("direction", Part::Turn(Turn::Direction)),
+    ("rotation", Part::Rotation(Rotation::Angle)),
+    ("direction", Part::Rotation(Rotation::Direction)),
     ("scale", Part::Scale),
 ];
 

@@ -57,7 +57,7 @@ fn conflict(kept: &TransformField<'_>, field: &TransformField<'_>) -> Option<Str
         (first, second) if first == second => {
             format!("field `{other}` already gives the `{word}`: remove one")
         }
-        (Part::Turn(_), Part::Turn(_)) => format!(
+        (Part::Rotation(_), Part::Rotation(_)) => format!(
             "a transform turns in one way, and field `{other}` already gives its `{other_word}`: keep that or `{word}`"
         ),
         _ => return None,

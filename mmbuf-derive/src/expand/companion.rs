@@ -37,8 +37,8 @@ impl Expansion<'_> {
         let instance_impl = self.implement(quote! {
             type Packed = #record;
             #constants
-            const __RECIPE: #private::Recipe =
-                #private::Recipe { transform: #private::Staged::#staged(#turn), srgb: #srgb, plain: #plain };
+            const __STAGING: #private::Staging =
+                #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, plain: #plain };
 
             #[inline]
             fn pack(&self) -> #record {

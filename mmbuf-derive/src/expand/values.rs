@@ -6,7 +6,7 @@ use syn::Member;
 use syn::spanned::Spanned;
 
 use super::Expansion;
-use crate::model::{DataField, Format, Part, Source, TransformField, Turn};
+use crate::model::{DataField, Format, Part, Rotation, Source, TransformField};
 
 /// The variable that holds `&Self` wherever these expressions stand.
 pub(super) fn this() -> Ident {
@@ -26,24 +26,24 @@ impl Expansion<'_> {
         let flip_y = self.instance.options.flip_y.is_some();
         let mut position = quote!([0.0; #dimensions]);
         let mut scale = quote!([1.0; #dimensions]);
-        let (mut turn, mut recipe) = (quote!([]), quote!(#private::None));
+        let (mut turn, mut staging) = (quote!([]), quote!(#private::None));
         for field in fields {
             let value = self.transform_part(field);
             match field.part {
-                Part::Whole if flip_y => return (quote!(#value.flip_y()), recipe),
-                Part::Whole => return (value, recipe),
+                Part::Whole if flip_y => return (quote!(#value.flip_y()), staging),
+                Part::Whole => return (value, staging),
                 Part::Position => position = value,
                 Part::Scale => scale = value,
-                Part::Turn(way) => {
+                Part::Rotation(way) => {
                     let way = match way {
-                        Turn::Quaternion => quote!(Quaternion),
-                        Turn::Euler => quote!(Euler),
-                        Turn::Yaw => quote!(Yaw),
-                        Turn::Angle => quote!(Angle),
-                        Turn::Direction => quote!(Direction),
+                        Rotation::Quaternion => quote!(Quaternion),
+                        Rotation::Euler => quote!(Euler),
+                        Rotation::Yaw => quote!(Yaw),
+                        Rotation::Angle => quote!(Angle),
+                        Rotation::Direction => quote!(Direction),
                     };
-                    let ways = format_ident!("Turn{dimensions}d");
-                    (turn, recipe) = (value, quote!(#private::Some(#private::#ways::#way)));
+                    let ways = format_ident!("Rotation{dimensions}d");
+                    (turn, staging) = (value, quote!(#private::Some(#private::#ways::#way)));
                 }
             }
         }
@@ -51,7 +51,7 @@ impl Expansion<'_> {
             scale = quote!(#private::flip_scale(#scale));
         }
         let stage = format_ident!("stage{dimensions}d");
-        (quote!(#private::#stage(#position, #turn, #scale)), recipe)
+        (quote!(#private::#stage(#position, #turn, #scale)), staging)
     }
 
     pub(super) fn transform_part(&self, field: &TransformField<'_>) -> TokenStream {
@@ -64,10 +64,10 @@ impl Expansion<'_> {
             Part::Whole => convert("ToTransform3d", None, "to_rows3d"),
             Part::Position => convert("ToVector", size, "to_vector"),
             Part::Scale => convert("ToScale", size, "to_scale"),
-            Part::Turn(Turn::Quaternion) => convert("ToQuaternion", None, "to_quaternion"),
-            Part::Turn(Turn::Euler) => convert("ToVector", size, "to_angles"),
-            Part::Turn(Turn::Direction) => convert("ToVector", size, "to_direction"),
-            Part::Turn(Turn::Yaw | Turn::Angle) => {
+            Part::Rotation(Rotation::Quaternion) => convert("ToQuaternion", None, "to_quaternion"),
+            Part::Rotation(Rotation::Euler) => convert("ToVector", size, "to_angles"),
+            Part::Rotation(Rotation::Direction) => convert("ToVector", size, "to_direction"),
+            Part::Rotation(Rotation::Yaw | Rotation::Angle) => {
                 let angle = convert("ToAngle", None, "to_angle");
                 quote!([#angle])
             }

@@ -1,75 +1,75 @@
 //! The box around a mesh under many transforms.
 
-use super::lanes::{Lanes, Rows, Single};
+use super::math::{Math, Rows, Scalar};
 use crate::layout::Aabb;
 
-/// The bounds so far, kept apart for each lane.
-pub(super) struct Extent<L: Lanes> {
-    min: [L::F; 3],
-    max: [L::F; 3],
+/// The bounds so far, kept apart for each element of a vector.
+pub(super) struct Extent<M: Math> {
+    min: [M::F; 3],
+    max: [M::F; 3],
 }
 
-impl<L: Lanes> Extent<L> {
+impl<M: Math> Extent<M> {
     #[inline(always)]
-    pub(super) fn new(lanes: L) -> Self {
-        Self { min: [lanes.splat(f32::INFINITY); 3], max: [lanes.splat(f32::NEG_INFINITY); 3] }
+    pub(super) fn new(math: M) -> Self {
+        Self { min: [math.splat(f32::INFINITY); 3], max: [math.splat(f32::NEG_INFINITY); 3] }
     }
 
-    /// Takes in `mesh` under each lane's transform, unless the result is not finite.
+    /// Takes in `mesh` under each instance's transform, unless the result is not finite.
     ///
     /// Summing the lesser and the greater product of each axis gives the very floats that
     /// transforming the outermost corners would, so rounding cannot leave a corner outside.
     #[inline(always)]
     pub(super) fn cover<const ROWS: usize>(
         &mut self,
-        lanes: L,
+        math: M,
         mesh: &Aabb,
-        rows: &Rows<L::F, ROWS>,
+        rows: &Rows<M::F, ROWS>,
     ) {
         let (mut lows, mut highs) = (self.min, self.max);
         // Zero times anything stays zero, but for an infinity or a NaN.
-        let mut probe = lanes.splat(0.);
+        let mut probe = math.splat(0.);
         for (axis, row) in rows.iter().enumerate() {
-            let [mut low, mut high] = reach(lanes, row[0], mesh, 0);
+            let [mut low, mut high] = reach(math, row[0], mesh, 0);
             for (column, &entry) in row[..ROWS].iter().enumerate().skip(1) {
-                let [lesser, greater] = reach(lanes, entry, mesh, column);
+                let [lesser, greater] = reach(math, entry, mesh, column);
                 (low, high) = (low + lesser, high + greater);
             }
             (lows[axis], highs[axis]) = (low + row[3], high + row[3]);
             probe = probe * lows[axis] * highs[axis];
         }
-        let finite = lanes.less(probe, lanes.splat(1.));
-        if !lanes.all(finite) {
+        let finite = math.less(probe, math.splat(1.));
+        if !math.all(finite) {
             for axis in 0..ROWS {
-                lows[axis] = lanes.select(finite, lows[axis], self.min[axis]);
-                highs[axis] = lanes.select(finite, highs[axis], self.max[axis]);
+                lows[axis] = math.select(finite, lows[axis], self.min[axis]);
+                highs[axis] = math.select(finite, highs[axis], self.max[axis]);
             }
         }
         for axis in 0..ROWS {
-            self.min[axis] = lanes.min(self.min[axis], lows[axis]);
-            self.max[axis] = lanes.max(self.max[axis], highs[axis]);
+            self.min[axis] = math.min(self.min[axis], lows[axis]);
+            self.max[axis] = math.max(self.max[axis], highs[axis]);
         }
     }
 
-    /// Grows `total` by the bounds of all lanes.
+    /// Grows `total` by the bounds of all elements.
     #[inline(always)]
-    pub(super) fn add_to(&self, total: &mut Aabb, lanes: L, mesh: &Aabb, axes: usize) {
+    pub(super) fn add_to(&self, total: &mut Aabb, math: M, mesh: &Aabb, axes: usize) {
         for axis in 0..3 {
             let (min, max) = if axis < axes {
-                (lanes.least(self.min[axis]), lanes.greatest(self.max[axis]))
+                (math.least(self.min[axis]), math.greatest(self.max[axis]))
             } else {
                 // A 2D transform leaves Z as the mesh has it.
                 (mesh.min[axis], mesh.max[axis])
             };
-            total.min[axis] = Single.min(total.min[axis], min);
-            total.max[axis] = Single.max(total.max[axis], max);
+            total.min[axis] = Scalar.min(total.min[axis], min);
+            total.max[axis] = Scalar.max(total.max[axis], max);
         }
     }
 }
 
 /// How far down and up one entry of the basis carries the mesh.
 #[inline(always)]
-fn reach<L: Lanes>(lanes: L, entry: L::F, mesh: &Aabb, column: usize) -> [L::F; 2] {
+fn reach<M: Math>(math: M, entry: M::F, mesh: &Aabb, column: usize) -> [M::F; 2] {
     let (from, to) = (entry * mesh.min[column], entry * mesh.max[column]);
-    [lanes.min(from, to), lanes.max(from, to)]
+    [math.min(from, to), math.max(from, to)]
 }

@@ -6,10 +6,10 @@ use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 
 use super::block::{Block, Finisher};
-use super::coverage::Coverage;
+use super::bounds_builder::BoundsBuilder;
 use super::in_place::InPlace;
-use super::lanes::{Lanes, Rows, Single};
-use super::recipe::Recipe;
+use super::math::{Math, Rows, Scalar};
+use super::staging::Staging;
 
 /// The widest block. Every other width divides it.
 pub(crate) const BLOCK: usize = 16;
@@ -20,7 +20,7 @@ pub(crate) const PREFETCH_DISTANCE: usize = 2 * BLOCK;
 /// An instance as the kernels know it.
 pub(crate) trait Stage {
     type Record: Pod;
-    const RECIPE: Recipe;
+    const STAGING: Staging;
 
     fn stage(&self) -> Self::Record;
     /// Starts loading what `stage` will read.
@@ -33,9 +33,9 @@ pub(crate) fn pack_blocks<T: Stage>(
     level: Level,
     items: &[T],
     records: &mut [T::Record],
-    coverage: &mut Coverage<'_>,
+    bounds: &mut BoundsBuilder<'_>,
 ) {
-    dispatch!(level, simd => pack_on(simd, items, records, coverage));
+    dispatch!(level, simd => pack_on(simd, items, records, bounds));
 }
 
 /// Packs items one at a time, which is quickest for a handful.
@@ -43,36 +43,37 @@ pub(crate) fn pack_blocks<T: Stage>(
 pub(crate) fn pack_each<T: Stage>(
     items: &[T],
     records: &mut [T::Record],
-    coverage: &mut Coverage<'_>,
+    bounds: &mut BoundsBuilder<'_>,
 ) {
-    pack_on(Single, items, records, coverage);
+    pack_on(Scalar, items, records, bounds);
 }
 
 #[inline(always)]
-fn pack_on<L: Lanes, T: Stage>(
-    lanes: L,
+fn pack_on<M: Math, T: Stage>(
+    math: M,
     items: &[T],
     records: &mut [T::Record],
-    coverage: &mut Coverage<'_>,
+    bounds: &mut BoundsBuilder<'_>,
 ) {
-    let mut finisher = Finisher::new(lanes, T::RECIPE, coverage.mesh);
-    let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(L::WIDTH);
-    for (items, records) in items.chunks_exact(L::WIDTH).zip(records.chunks_exact_mut(L::WIDTH)) {
+    let mut finisher = Finisher::new(math, T::STAGING, bounds.mesh);
+    let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(M::WIDTH);
+    for (items, records) in items.chunks_exact(M::WIDTH).zip(records.chunks_exact_mut(M::WIDTH)) {
         if let Some(ahead) = ahead.next() {
             ahead.iter().for_each(T::prefetch);
         }
-        if const { T::RECIPE.rows() == 2 } {
+        if const { T::STAGING.rows() == 2 } {
             finisher.transforms2d(&mut Fused { items, records });
         } else {
             finisher.transforms3d(&mut Fused { items, records });
         }
-        if const { T::RECIPE.srgb } {
+        if const { T::STAGING.srgb } {
             let stride = size_of::<T::Record>() / size_of::<f32>();
-            let floats: &mut [f32] = &mut bytemuck::cast_slice_mut(records)[T::RECIPE.rows() * 4..];
-            finisher.colors(&mut InPlace { floats, stride, last: (L::WIDTH - 1) * stride });
+            let floats: &mut [f32] =
+                &mut bytemuck::cast_slice_mut(records)[T::STAGING.rows() * 4..];
+            finisher.colors(&mut InPlace { floats, stride, last: (M::WIDTH - 1) * stride });
         }
     }
-    finisher.report(&mut coverage.total);
+    finisher.report(&mut bounds.total);
 }
 
 struct Fused<'a, T: Stage> {
@@ -83,16 +84,16 @@ struct Fused<'a, T: Stage> {
 impl<T: Stage> Block for Fused<'_, T> {
     /// Also stores the rest of the record.
     #[inline(always)]
-    fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
-        let staged = self.items[lane].stage();
+    fn read<const N: usize>(&mut self, index: usize) -> Rows<f32, N> {
+        let staged = self.items[index].stage();
         let (rows, rest) = bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
-        bytemuck::bytes_of_mut(&mut self.records[lane])[rows.len()..].copy_from_slice(rest);
+        bytemuck::bytes_of_mut(&mut self.records[index])[rows.len()..].copy_from_slice(rest);
         bytemuck::pod_read_unaligned(rows)
     }
 
     #[inline(always)]
-    fn write<const N: usize>(&mut self, lane: usize, rows: Rows<f32, N>) {
+    fn write<const N: usize>(&mut self, index: usize, rows: Rows<f32, N>) {
         let rows: &[u8] = bytemuck::cast_slice(&rows);
-        bytemuck::bytes_of_mut(&mut self.records[lane])[..rows.len()].copy_from_slice(rows);
+        bytemuck::bytes_of_mut(&mut self.records[index])[..rows.len()].copy_from_slice(rows);
     }
 }

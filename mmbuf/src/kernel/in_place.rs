@@ -6,58 +6,58 @@
 use fearless_simd::{Level, dispatch};
 
 use super::block::{Block, Finisher};
-use super::coverage::Coverage;
-use super::lanes::{Lanes, Rows, Single};
-use super::recipe::Recipe;
+use super::bounds_builder::BoundsBuilder;
+use super::math::{Math, Rows, Scalar};
+use super::staging::Staging;
 
 /// Finishes the records in `floats`.
 pub(crate) fn finish(
     level: Level,
-    recipe: Recipe,
+    staging: Staging,
     floats: &mut [f32],
     stride: usize,
-    coverage: &mut Coverage<'_>,
+    bounds: &mut BoundsBuilder<'_>,
 ) {
-    // Unoptimised, each SIMD operation is several calls, and one lane is three times as fast.
+    // Unoptimised, each SIMD operation is several calls, and `Scalar` is three times as fast.
     if cfg!(all(unoptimised, not(test))) {
-        finish_on(Single, recipe, floats, stride, coverage);
+        finish_on(Scalar, staging, floats, stride, bounds);
     } else {
-        dispatch!(level, simd => finish_on(simd, recipe, floats, stride, coverage));
+        dispatch!(level, simd => finish_on(simd, staging, floats, stride, bounds));
     }
 }
 
-/// Finishes one record. Inlined with a constant recipe, only that recipe's formula remains.
+/// Finishes one record. Inlined with a constant `staging`, only its own formula remains.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn finish_one(recipe: Recipe, record: &mut [f32]) {
-    finish_on(Single, recipe, record, record.len(), &mut Coverage::unwanted());
+pub(crate) fn finish_one(staging: Staging, record: &mut [f32]) {
+    finish_on(Scalar, staging, record, record.len(), &mut BoundsBuilder::none());
 }
 
 #[inline(always)]
-fn finish_on<L: Lanes>(
-    lanes: L,
-    recipe: Recipe,
+fn finish_on<M: Math>(
+    math: M,
+    staging: Staging,
     mut floats: &mut [f32],
     stride: usize,
-    coverage: &mut Coverage<'_>,
+    bounds: &mut BoundsBuilder<'_>,
 ) {
-    let mut finisher = Finisher::new(lanes, recipe, coverage.mesh);
+    let mut finisher = Finisher::new(math, staging, bounds.mesh);
     while !floats.is_empty() {
         let records: &mut [f32];
-        (records, floats) = floats.split_at_mut(floats.len().min(L::WIDTH * stride));
+        (records, floats) = floats.split_at_mut(floats.len().min(M::WIDTH * stride));
         let last = records.len() - stride;
-        match recipe.rows() {
+        match staging.rows() {
             2 => finisher.transforms2d(&mut InPlace { floats: records, stride, last }),
             _ => finisher.transforms3d(&mut InPlace { floats: records, stride, last }),
         }
-        if recipe.srgb {
+        if staging.srgb {
             finisher.colors(&mut InPlace {
-                floats: &mut records[recipe.rows() * 4..],
+                floats: &mut records[staging.rows() * 4..],
                 stride,
                 last,
             });
         }
     }
-    finisher.report(&mut coverage.total);
+    finisher.report(&mut bounds.total);
 }
 
 /// Rows that stand `stride` floats apart, the last of them at `last`.
@@ -68,24 +68,24 @@ pub(super) struct InPlace<'a> {
 }
 
 impl InPlace<'_> {
-    /// Lanes past the end repeat the last record, which changes neither it nor the bounds.
+    /// Math past the end repeat the last record, which changes neither it nor the bounds.
     #[inline(always)]
-    fn rows<const N: usize>(&mut self, lane: usize) -> &mut [[f32; 4]] {
+    fn rows<const N: usize>(&mut self, index: usize) -> &mut [[f32; 4]] {
         let floats = &mut self.floats[..self.last + N * 4];
-        floats[self.last.min(lane * self.stride)..][..N * 4].as_chunks_mut().0
+        floats[self.last.min(index * self.stride)..][..N * 4].as_chunks_mut().0
     }
 }
 
 impl Block for InPlace<'_> {
     #[inline(always)]
-    fn read<const N: usize>(&mut self, lane: usize) -> Rows<f32, N> {
+    fn read<const N: usize>(&mut self, index: usize) -> Rows<f32, N> {
         let mut rows = [[0.; 4]; N];
-        rows.copy_from_slice(self.rows::<N>(lane));
+        rows.copy_from_slice(self.rows::<N>(index));
         rows
     }
 
     #[inline(always)]
-    fn write<const N: usize>(&mut self, lane: usize, rows: Rows<f32, N>) {
-        self.rows::<N>(lane).copy_from_slice(&rows);
+    fn write<const N: usize>(&mut self, index: usize, rows: Rows<f32, N>) {
+        self.rows::<N>(index).copy_from_slice(&rows);
     }
 }

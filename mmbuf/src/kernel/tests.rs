@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use fearless_simd::{Fallback, Level, Simd};
 
-use super::{BLOCK, Coverage, finish, pack_blocks};
+use super::{BLOCK, BoundsBuilder, finish, pack_blocks};
 use crate::{Aabb, Error, MultiMeshInstance, Rows2d, Rows3d, as_floats};
 
 const MESH: Aabb = Aabb { min: [-1., 0.25, -3.], max: [0.5, 2., -1.] };
@@ -44,17 +44,17 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
     for count in (0..=3 * BLOCK + 1).chain([159, 160, 161, 50 * BLOCK]) {
         let items: Vec<T> = (0..count).map(|_| random(&mut rng)).collect();
         let singles: Vec<T::Packed> = items.iter().map(T::pack).collect();
-        let mut single_coverage = Coverage::of(&MESH).unwrap();
+        let mut single_bounds = BoundsBuilder::of(&MESH).unwrap();
         for item in &items {
             finish(
                 Level::new(),
-                T::__RECIPE,
+                T::__STAGING,
                 bytemuck::cast_slice_mut(&mut [item.__stage()]),
                 T::STRIDE,
-                &mut single_coverage,
+                &mut single_bounds,
             );
         }
-        let expected = (bits(&singles), single_coverage.bounds());
+        let expected = (bits(&singles), single_bounds.bounds());
 
         let mut out = vec![0.; count * T::STRIDE];
         let bounds = crate::pack_with_bounds(&items, &mut out, MESH).unwrap();
@@ -80,26 +80,26 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
 
         for level in levels() {
             let mut records: Vec<T::Packed> = items.iter().map(T::__stage).collect();
-            let mut coverage = Coverage::of(&MESH).unwrap();
+            let mut bounds = BoundsBuilder::of(&MESH).unwrap();
             finish(
                 level,
-                T::__RECIPE,
+                T::__STAGING,
                 bytemuck::cast_slice_mut(&mut records),
                 T::STRIDE,
-                &mut coverage,
+                &mut bounds,
             );
             assert_eq!(
-                (bits(&records), coverage.bounds()),
+                (bits(&records), bounds.bounds()),
                 expected,
                 "{count} in place at {level:?}"
             );
 
             if count % BLOCK == 0 {
                 records.fill(bytemuck::Zeroable::zeroed());
-                let mut coverage = Coverage::of(&MESH).unwrap();
-                pack_blocks(level, &items, &mut records, &mut coverage);
+                let mut bounds = BoundsBuilder::of(&MESH).unwrap();
+                pack_blocks(level, &items, &mut records, &mut bounds);
                 assert_eq!(
-                    (bits(&records), coverage.bounds()),
+                    (bits(&records), bounds.bounds()),
                     expected,
                     "{count} fused at {level:?}"
                 );

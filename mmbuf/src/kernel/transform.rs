@@ -1,14 +1,14 @@
 //! Transforms from their parts.
 //!
-//! The parts wait in the record's own transform slot until the rows replace them.
+//! The parts wait in the record's own transform until the rows replace them.
 
-use super::lanes::{Lanes, Rows};
+use super::math::{Math, Rows};
 use super::trig::sin_cos;
 use crate::layout::{Rows2d, Rows3d};
 
 /// How the parts of a 3D transform give its rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Turn3d {
+pub enum Rotation3d {
     /// `x`, `y`, `z` and `w` of a quaternion of any length.
     Quaternion,
     /// Radians about X, Y and Z, in Godot's YXZ order.
@@ -21,30 +21,30 @@ pub enum Turn3d {
 
 /// How the parts of a 2D transform give its rotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Turn2d {
+pub enum Rotation2d {
     /// Radians.
     Angle,
     /// Where +X points.
     Direction,
 }
 
-/// Lays out 3D parts for `compose3d`. With no `turn`, the result is already the transform.
+/// Lays out 3D parts for `compose3d`. With no `rotation`, the result is already the transform.
 #[inline(always)]
-pub fn stage3d<const N: usize>(position: [f32; 3], turn: [f32; N], scale: [f32; 3]) -> Rows3d {
+pub fn stage3d<const N: usize>(position: [f32; 3], rotation: [f32; N], scale: [f32; 3]) -> Rows3d {
     let ([x, y, z], [sx, sy, sz]) = (position, scale);
     match N {
         0 => Rows3d::from_axes([sx, 0., 0.], [0., sy, 0.], [0., 0., sz], position),
-        _ => Rows3d([[x, y, z, sx], pad(turn), [sy, sz, 0., 0.]]),
+        _ => Rows3d([[x, y, z, sx], pad(rotation), [sy, sz, 0., 0.]]),
     }
 }
 
-/// Lays out 2D parts for `compose2d`. With no `turn`, the result is already the transform.
+/// Lays out 2D parts for `compose2d`. With no `rotation`, the result is already the transform.
 #[inline(always)]
-pub fn stage2d<const N: usize>(position: [f32; 2], turn: [f32; N], scale: [f32; 2]) -> Rows2d {
+pub fn stage2d<const N: usize>(position: [f32; 2], rotation: [f32; N], scale: [f32; 2]) -> Rows2d {
     let ([x, y], [sx, sy]) = (position, scale);
     match N {
         0 => Rows2d::from_axes([sx, 0.], [0., sy], position),
-        _ => Rows2d([[x, y, sx, sy], pad(turn)]),
+        _ => Rows2d([[x, y, sx, sy], pad(rotation)]),
     }
 }
 
@@ -67,13 +67,17 @@ fn pad<const N: usize>(values: [f32; N]) -> [f32; 4] {
 type Basis<F> = [[F; 3]; 3];
 
 #[inline(always)]
-pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) -> Rows<L::F, 3> {
+pub(super) fn compose3d<M: Math>(
+    math: M,
+    rotation: Rotation3d,
+    parts: Rows<M::F, 3>,
+) -> Rows<M::F, 3> {
     let [[px, py, pz, sx], [x, y, z, w], [sy, sz, ..]] = parts;
-    let [a, b, c] = match turn {
-        Turn3d::Quaternion => quaternion_basis(lanes, [x, y, z, w]),
-        Turn3d::Euler => euler_basis(lanes, [x, y, z]),
-        Turn3d::Yaw => yaw_basis(lanes, x),
-        Turn3d::Direction => facing_basis(lanes, [x, y, z]),
+    let [a, b, c] = match rotation {
+        Rotation3d::Quaternion => quaternion_basis(math, [x, y, z, w]),
+        Rotation3d::Euler => euler_basis(math, [x, y, z]),
+        Rotation3d::Yaw => yaw_basis(math, x),
+        Rotation3d::Direction => facing_basis(math, [x, y, z]),
     };
     [
         [a[0] * sx, a[1] * sy, a[2] * sz, px],
@@ -83,25 +87,29 @@ pub(super) fn compose3d<L: Lanes>(lanes: L, turn: Turn3d, parts: Rows<L::F, 3>) 
 }
 
 #[inline(always)]
-pub(super) fn compose2d<L: Lanes>(lanes: L, turn: Turn2d, parts: Rows<L::F, 2>) -> Rows<L::F, 2> {
+pub(super) fn compose2d<M: Math>(
+    math: M,
+    rotation: Rotation2d,
+    parts: Rows<M::F, 2>,
+) -> Rows<M::F, 2> {
     let [[x, y, sx, sy], [first, second, ..]] = parts;
-    let [sin, cos] = match turn {
-        Turn2d::Angle => sin_cos(lanes, first),
-        Turn2d::Direction => sin_cos_of_vector(lanes, first, second),
+    let [sin, cos] = match rotation {
+        Rotation2d::Angle => sin_cos(math, first),
+        Rotation2d::Direction => sin_cos_of_vector(math, first, second),
     };
-    let zero = lanes.splat(0.);
+    let zero = math.splat(0.);
     [[cos * sx, zero - sin * sy, zero, x], [sin * sx, cos * sy, zero, y]]
 }
 
 #[inline(always)]
-fn quaternion_basis<L: Lanes>(lanes: L, quaternion: [L::F; 4]) -> Basis<L::F> {
+fn quaternion_basis<M: Math>(math: M, quaternion: [M::F; 4]) -> Basis<M::F> {
     let ([w, x, y, z], square) =
-        tame(lanes, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
-    let factor = lanes.splat(2.) / square;
+        tame(math, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
+    let factor = math.splat(2.) / square;
     let (x2, y2, z2) = (x * factor, y * factor, z * factor);
     let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
     let (wx, wy, wz) = (w * x2, w * y2, w * z2);
-    let one = lanes.splat(1.);
+    let one = math.splat(1.);
     [
         [one - (yy + zz), xy - wz, xz + wy],
         [xy + wz, one - (xx + zz), yz - wx],
@@ -110,16 +118,16 @@ fn quaternion_basis<L: Lanes>(lanes: L, quaternion: [L::F; 4]) -> Basis<L::F> {
 }
 
 #[inline(always)]
-fn yaw_basis<L: Lanes>(lanes: L, yaw: L::F) -> Basis<L::F> {
-    let [sin, cos] = sin_cos(lanes, yaw);
-    let (zero, one) = (lanes.splat(0.), lanes.splat(1.));
+fn yaw_basis<M: Math>(math: M, yaw: M::F) -> Basis<M::F> {
+    let [sin, cos] = sin_cos(math, yaw);
+    let (zero, one) = (math.splat(0.), math.splat(1.));
     [[cos, zero, sin], [zero, one, zero], [zero - sin, zero, cos]]
 }
 
 #[inline(always)]
-fn euler_basis<L: Lanes>(lanes: L, [pitch, yaw, roll]: [L::F; 3]) -> Basis<L::F> {
-    let mut basis = yaw_pitch_basis(lanes, sin_cos(lanes, yaw), sin_cos(lanes, pitch));
-    let [sin, cos] = sin_cos(lanes, roll);
+fn euler_basis<M: Math>(math: M, [pitch, yaw, roll]: [M::F; 3]) -> Basis<M::F> {
+    let mut basis = yaw_pitch_basis(math, sin_cos(math, yaw), sin_cos(math, pitch));
+    let [sin, cos] = sin_cos(math, roll);
     for row in &mut basis {
         *row = [row[0] * cos + row[1] * sin, row[1] * cos - row[0] * sin, row[2]];
     }
@@ -128,17 +136,17 @@ fn euler_basis<L: Lanes>(lanes: L, [pitch, yaw, roll]: [L::F; 3]) -> Basis<L::F>
 
 /// A heading and then a climb, which unlike a cross product with +Y has no singular direction.
 #[inline(always)]
-fn facing_basis<L: Lanes>(lanes: L, [x, y, z]: [L::F; 3]) -> Basis<L::F> {
-    let zero = lanes.splat(0.);
-    let ([ahead, left, up], _) = tame(lanes, [zero - z, zero - x, y]);
-    let yaw @ [sin, cos] = sin_cos_of_vector(lanes, ahead, left);
-    yaw_pitch_basis(lanes, yaw, sin_cos_of_vector(lanes, ahead * cos + left * sin, up))
+fn facing_basis<M: Math>(math: M, [x, y, z]: [M::F; 3]) -> Basis<M::F> {
+    let zero = math.splat(0.);
+    let ([ahead, left, up], _) = tame(math, [zero - z, zero - x, y]);
+    let yaw @ [sin, cos] = sin_cos_of_vector(math, ahead, left);
+    yaw_pitch_basis(math, yaw, sin_cos_of_vector(math, ahead * cos + left * sin, up))
 }
 
 #[inline(always)]
-fn yaw_pitch_basis<L: Lanes>(lanes: L, yaw: [L::F; 2], pitch: [L::F; 2]) -> Basis<L::F> {
+fn yaw_pitch_basis<M: Math>(math: M, yaw: [M::F; 2], pitch: [M::F; 2]) -> Basis<M::F> {
     let ([yaw_sin, yaw_cos], [pitch_sin, pitch_cos]) = (yaw, pitch);
-    let zero = lanes.splat(0.);
+    let zero = math.splat(0.);
     [
         [yaw_cos, yaw_sin * pitch_sin, yaw_sin * pitch_cos],
         [zero, pitch_cos, zero - pitch_sin],
@@ -148,39 +156,39 @@ fn yaw_pitch_basis<L: Lanes>(lanes: L, yaw: [L::F; 2], pitch: [L::F; 2]) -> Basi
 
 /// The sine and cosine of the angle from +X to a vector.
 #[inline(always)]
-fn sin_cos_of_vector<L: Lanes>(lanes: L, x: L::F, y: L::F) -> [L::F; 2] {
-    let ([x, y], square) = tame(lanes, [x, y]);
-    let length = lanes.sqrt(square);
+fn sin_cos_of_vector<M: Math>(math: M, x: M::F, y: M::F) -> [M::F; 2] {
+    let ([x, y], square) = tame(math, [x, y]);
+    let length = math.sqrt(square);
     [y / length, x / length]
 }
 
 /// A vector along `vector` whose squared length neither vanishes nor overflows, with that square.
 ///
 /// Zero becomes the first axis. A vector of ordinary length keeps its bits, whatever the other
-/// lanes hold.
+/// instances hold.
 #[inline(always)]
-fn tame<L: Lanes, const N: usize>(lanes: L, mut vector: [L::F; N]) -> ([L::F; N], L::F) {
+fn tame<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> ([M::F; N], M::F) {
     const RESCALE: f32 = (1_u128 << 90) as f32;
-    let square = square_length::<L, N>(vector);
-    let tiny = lanes.less(square, lanes.splat(1e-30));
-    let huge = lanes.less(lanes.splat(1e30), square);
-    if !lanes.any(tiny) && !lanes.any(huge) {
+    let square = square_length::<M, N>(vector);
+    let tiny = math.less(square, math.splat(1e-30));
+    let huge = math.less(math.splat(1e30), square);
+    if !math.any(tiny) && !math.any(huge) {
         return (vector, square);
     }
-    let one = lanes.splat(1.);
-    let factor = lanes.select(huge, lanes.splat(1. / RESCALE), one);
-    let factor = lanes.select(tiny, lanes.splat(RESCALE), factor);
+    let one = math.splat(1.);
+    let factor = math.select(huge, math.splat(1. / RESCALE), one);
+    let factor = math.select(tiny, math.splat(RESCALE), factor);
     for component in &mut vector {
         *component = *component * factor;
     }
-    let square = square_length::<L, N>(vector);
-    let zero = lanes.less(square, lanes.splat(f32::MIN_POSITIVE));
-    vector[0] = lanes.select(zero, one, vector[0]);
-    (vector, lanes.select(zero, one, square))
+    let square = square_length::<M, N>(vector);
+    let zero = math.less(square, math.splat(f32::MIN_POSITIVE));
+    vector[0] = math.select(zero, one, vector[0]);
+    (vector, math.select(zero, one, square))
 }
 
 #[inline(always)]
-fn square_length<L: Lanes, const N: usize>(vector: [L::F; N]) -> L::F {
+fn square_length<M: Math, const N: usize>(vector: [M::F; N]) -> M::F {
     let mut sum = vector[0] * vector[0];
     for &component in &vector[1..] {
         sum = sum + component * component;

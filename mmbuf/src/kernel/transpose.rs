@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f32x16};
 
-use super::lanes::Rows;
+use super::math::Rows;
 
 #[inline(always)]
 pub(super) fn load<S: Simd, const N: usize>(

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use super::lanes::Lanes;
+use super::math::Math;
 
 /// Up to here the quarter turns in an angle fit 13 bits, which keeps the products below exact.
 const LARGE_ANGLE: f32 = 12_000.;
@@ -13,13 +13,13 @@ const QUARTER_MIDDLE: f64 = 2029. / 4_194_304.;
 const QUARTER_LOW: f64 = FRAC_PI_2 - QUARTER_HIGH - QUARTER_MIDDLE;
 
 #[inline(always)]
-pub(super) fn sin_cos<L: Lanes>(lanes: L, mut angle: L::F) -> [L::F; 2] {
-    if lanes.any(lanes.less(lanes.splat(LARGE_ANGLE), lanes.abs(angle))) {
+pub(super) fn sin_cos<M: Math>(math: M, mut angle: M::F) -> [M::F; 2] {
+    if math.any(math.less(math.splat(LARGE_ANGLE), math.abs(angle))) {
         let mut wrapped = angle;
-        wrap_large(lanes.each(&mut wrapped));
+        wrap_large(math.each(&mut wrapped));
         angle = wrapped;
     }
-    let quarters = round::<L>(angle * std::f32::consts::FRAC_2_PI);
+    let quarters = round::<M>(angle * std::f32::consts::FRAC_2_PI);
     let rest = angle
         - quarters * QUARTER_HIGH as f32
         - quarters * QUARTER_MIDDLE as f32
@@ -33,15 +33,15 @@ pub(super) fn sin_cos<L: Lanes>(lanes: L, mut angle: L::F) -> [L::F; 2] {
     let cos = cos * square + 1.;
 
     // Turn back by the quarters that were taken off, from -2 to 2.
-    let quadrant = quarters - round::<L>(quarters * 0.25) * 4.;
-    let quadrant_cos = lanes.splat(1.) - lanes.abs(quadrant);
+    let quadrant = quarters - round::<M>(quarters * 0.25) * 4.;
+    let quadrant_cos = math.splat(1.) - math.abs(quadrant);
     let quadrant_sin = quadrant * (quadrant_cos + 1.);
     [sin * quadrant_cos + cos * quadrant_sin, cos * quadrant_cos - sin * quadrant_sin]
 }
 
 /// The nearest integer, for values below 2^22: the sum has no bits left for a fraction.
 #[inline(always)]
-fn round<L: Lanes>(value: L::F) -> L::F {
+fn round<M: Math>(value: M::F) -> M::F {
     const SHIFT: f32 = (3_u32 << 22) as f32;
     value + SHIFT - SHIFT
 }

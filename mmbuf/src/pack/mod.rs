@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::Coverage;
+use crate::kernel::BoundsBuilder;
 use crate::layout::Aabb;
 use records::stride_of;
 
@@ -44,7 +44,7 @@ pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
 /// ```
 #[inline]
 pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(), Error> {
-    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut Coverage::unwanted());
+    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut BoundsBuilder::none());
     Ok(())
 }
 
@@ -71,7 +71,7 @@ pub fn pack_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<Option<Aabb>, Error> {
-    let mut coverage = Coverage::of(&mesh)?;
+    let mut coverage = BoundsBuilder::of(&mesh)?;
     records::fill_from_slice(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
 }
@@ -110,7 +110,7 @@ pub fn pack_iter_into<T: MultiMeshInstance>(
     items: impl IntoIterator<Item = T>,
     out: &mut [f32],
 ) -> Result<usize, Error> {
-    fill_front(items.into_iter(), out, &mut Coverage::unwanted())
+    fill_front(items.into_iter(), out, &mut BoundsBuilder::none())
 }
 
 /// Like [`pack_iter_into`], and also returns the bounds that [`pack_with_bounds`] would.
@@ -134,14 +134,14 @@ pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<(usize, Option<Aabb>), Error> {
-    let mut coverage = Coverage::of(&mesh)?;
+    let mut coverage = BoundsBuilder::of(&mesh)?;
     let count = fill_front(items.into_iter(), out, &mut coverage)?;
     Ok((count, coverage.bounds()))
 }
 
 /// Views records as the buffer that the engine takes, without copying.
 ///
-/// A `u8` slot often reads as a NaN, so move and compare such floats as bits.
+/// A `u8` color often reads as a NaN, so move and compare such floats as bits.
 ///
 /// ```
 /// # #[derive(mmbuf::MultiMeshInstance)]
@@ -195,7 +195,7 @@ fn exact_records<P: Pod>(instances: usize, out: &mut [f32]) -> Result<&mut [P], 
 fn fill_front<T: MultiMeshInstance>(
     mut items: impl Iterator<Item = T>,
     out: &mut [f32],
-    coverage: &mut Coverage<'_>,
+    coverage: &mut BoundsBuilder<'_>,
 ) -> Result<usize, Error> {
     check_whole_records::<T::Packed>(out)?;
     let records: &mut [T::Packed] = bytemuck::cast_slice_mut(out);

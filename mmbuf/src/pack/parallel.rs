@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::{exact_records, records};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::{BLOCK, Coverage};
+use crate::kernel::{BLOCK, BoundsBuilder};
 use crate::layout::Aabb;
 
 /// For fewer instances than this, waking a thread costs more than it saves.
@@ -32,7 +32,7 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
         return super::pack(items);
     }
     let mut records = bytemuck::zeroed_vec(items.len());
-    fill(items, &mut records, &mut Coverage::unwanted());
+    fill(items, &mut records, &mut BoundsBuilder::none());
     records
 }
 
@@ -59,7 +59,7 @@ pub fn par_pack_into<T: MultiMeshInstance + Sync>(
     if is_small(items) {
         return super::pack_into(items, out);
     }
-    fill(items, exact_records(items.len(), out)?, &mut Coverage::unwanted());
+    fill(items, exact_records(items.len(), out)?, &mut BoundsBuilder::none());
     Ok(())
 }
 
@@ -87,7 +87,7 @@ pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
     if is_small(items) {
         return super::pack_with_bounds(items, out, mesh);
     }
-    let mut coverage = Coverage::of(&mesh)?;
+    let mut coverage = BoundsBuilder::of(&mesh)?;
     fill(items, exact_records(items.len(), out)?, &mut coverage);
     Ok(coverage.bounds())
 }
@@ -97,7 +97,7 @@ pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
 pub(crate) fn fill<T: MultiMeshInstance + Sync>(
     items: &[T],
     records: &mut [T::Packed],
-    coverage: &mut Coverage<'_>,
+    coverage: &mut BoundsBuilder<'_>,
 ) {
     if is_small(items) {
         return records::fill_from_slice(items, records, coverage);

@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use fearless_simd::Level;
 
 use crate::instance::MultiMeshInstance;
-use crate::kernel::{self, BLOCK, Coverage, PREFETCH_DISTANCE};
+use crate::kernel::{self, BLOCK, BoundsBuilder, PREFETCH_DISTANCE};
 
 /// Instances handled between two passes: few enough to still be in the L1 cache for the second.
 const RUN: usize = 8 * BLOCK;
@@ -33,9 +33,9 @@ pub(crate) const fn stride_of<P>() -> usize {
 pub(crate) fn fill_from_slice<T: MultiMeshInstance>(
     items: &[T],
     records: &mut [T::Packed],
-    coverage: &mut Coverage<'_>,
+    coverage: &mut BoundsBuilder<'_>,
 ) {
-    if (T::__RECIPE.plain || !FUSE) && !needs_kernel::<T>(coverage) {
+    if (T::__STAGING.plain || !FUSE) && !needs_kernel::<T>(coverage) {
         for (item, record) in items.iter().zip(records) {
             *record = item.__stage();
         }
@@ -57,14 +57,14 @@ pub(crate) fn fill_from_slice<T: MultiMeshInstance>(
 /// Packs a slice onto the end of `records`.
 #[inline]
 pub(super) fn append<T: MultiMeshInstance>(items: &[T], records: &mut Vec<T::Packed>) {
-    if const { T::__RECIPE.is_ready() && T::__RECIPE.plain } {
+    if const { T::__STAGING.is_ready() && T::__STAGING.plain } {
         return records.extend(items.iter().map(T::__stage));
     }
     // Zeroing a run just before it is packed costs little, as it stays in the cache.
     for run in items.chunks(RUN) {
         let start = records.len();
         records.resize(start + run.len(), Zeroable::zeroed());
-        fill_from_slice(run, &mut records[start..], &mut Coverage::unwanted());
+        fill_from_slice(run, &mut records[start..], &mut BoundsBuilder::none());
     }
 }
 
@@ -73,7 +73,7 @@ pub(super) fn append<T: MultiMeshInstance>(items: &[T], records: &mut Vec<T::Pac
 pub(crate) fn fill<T: MultiMeshInstance>(
     items: &mut impl Iterator<Item = T>,
     records: &mut [T::Packed],
-    coverage: &mut Coverage<'_>,
+    coverage: &mut BoundsBuilder<'_>,
 ) -> usize {
     // Gathering a run first pays only for small items that need a kernel.
     if const { !FUSE || size_of::<T>() > 256 } || !needs_kernel::<T>(coverage) {
@@ -102,7 +102,7 @@ pub(crate) fn fill<T: MultiMeshInstance>(
 fn fill_in_place<T: MultiMeshInstance>(
     items: &mut impl Iterator<Item = T>,
     records: &mut [T::Packed],
-    coverage: &mut Coverage<'_>,
+    coverage: &mut BoundsBuilder<'_>,
 ) -> usize {
     let mut count = 0;
     while count < records.len() {
@@ -123,7 +123,7 @@ fn fill_in_place<T: MultiMeshInstance>(
 /// Packs all items into a new `Vec`.
 #[inline]
 pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) -> Vec<T::Packed> {
-    if const { T::__RECIPE.is_ready() } {
+    if const { T::__STAGING.is_ready() } {
         return items.map(|item| item.__stage()).collect();
     }
     let mut records = Vec::with_capacity(items.size_hint().0);
@@ -132,7 +132,7 @@ pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) 
         records.push(first.pack());
         let (start, room) = (records.len(), RUN.min(records.capacity() - records.len()));
         records.resize(start + room, Zeroable::zeroed());
-        let count = fill(&mut items, &mut records[start..], &mut Coverage::unwanted());
+        let count = fill(&mut items, &mut records[start..], &mut BoundsBuilder::none());
         if count < room {
             records.truncate(start + count);
             break;
@@ -142,15 +142,15 @@ pub(super) fn collect<T: MultiMeshInstance>(mut items: impl Iterator<Item = T>) 
 }
 
 #[inline(always)]
-fn needs_kernel<T: MultiMeshInstance>(coverage: &Coverage<'_>) -> bool {
-    !T::__RECIPE.is_ready() || coverage.is_wanted()
+fn needs_kernel<T: MultiMeshInstance>(coverage: &BoundsBuilder<'_>) -> bool {
+    !T::__STAGING.is_ready() || coverage.is_wanted()
 }
 
 #[inline(always)]
-fn finish<T: MultiMeshInstance>(staged: &mut [T::Packed], coverage: &mut Coverage<'_>) {
+fn finish<T: MultiMeshInstance>(staged: &mut [T::Packed], coverage: &mut BoundsBuilder<'_>) {
     if needs_kernel::<T>(coverage) {
         let floats: &mut [f32] = bytemuck::cast_slice_mut(staged);
         let stride = stride_of::<T::Packed>();
-        kernel::finish(Level::new(), T::__RECIPE, floats, stride, coverage);
+        kernel::finish(Level::new(), T::__STAGING, floats, stride, coverage);
     }
 }

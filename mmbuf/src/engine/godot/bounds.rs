@@ -6,7 +6,7 @@ use godot::obj::{Gd, Singleton};
 
 use super::target::Target;
 use crate::error::Error;
-use crate::kernel::Coverage;
+use crate::kernel::BoundsBuilder;
 use crate::layout::{Aabb, TransformFormat};
 
 /// How an [`Uploader`](super::Uploader) finds the box that the engine culls its instances by.
@@ -73,15 +73,15 @@ impl Plan {
         })
     }
 
-    pub(super) fn coverage(&self) -> Result<Coverage<'_>, Error> {
+    pub(super) fn coverage(&self) -> Result<BoundsBuilder<'_>, Error> {
         match self {
-            Self::Cover { mesh, .. } => Coverage::of(mesh),
-            _ => Ok(Coverage::unwanted()),
+            Self::Cover { mesh, .. } => BoundsBuilder::of(mesh),
+            _ => Ok(BoundsBuilder::none()),
         }
     }
 
     /// The box that we give the server, if it is one of ours.
-    pub(super) fn ours(&self, coverage: &Coverage<'_>) -> Option<EngineAabb> {
+    pub(super) fn ours(&self, coverage: &BoundsBuilder<'_>) -> Option<EngineAabb> {
         let aabb = match *self {
             Self::Cover { margin, .. } => {
                 let Aabb { min, max } = coverage.bounds().unwrap_or_default();

@@ -24,7 +24,7 @@ pub use uploader::Uploader;
 use super::check_count;
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::Coverage;
+use crate::kernel::BoundsBuilder;
 use crate::layout::Layout;
 use crate::pack::from_floats;
 use crate::pack::records::fill_from_slice;
@@ -82,7 +82,7 @@ fn upload_once<T: MultiMeshInstance>(
     check_count::<T>(items.len())?;
     let blend = Blend::plain();
     let mut array = PackedFloat32Array::new();
-    fill_from_slice(items, arrays::records(&mut array, items.len())?, &mut Coverage::unwanted());
+    fill_from_slice(items, arrays::records(&mut array, items.len())?, &mut BoundsBuilder::none());
     target.show(&Frame {
         layout: const { godot4_layout::<T>() },
         current: &array,

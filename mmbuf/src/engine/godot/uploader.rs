@@ -14,7 +14,7 @@ use super::{arrays, godot4_layout};
 use crate::engine::{check_count, limit};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::Coverage;
+use crate::kernel::BoundsBuilder;
 use crate::pack::records::{fill, fill_from_slice};
 
 /// Feeds one MultiMesh every frame, and looks after its formats, capacity and bounds.
@@ -224,7 +224,7 @@ impl<T: MultiMeshInstance> Uploader<T> {
         &mut self,
         items: &[T],
         previous: Option<&[T]>,
-        fill: fn(&[T], &mut [T::Packed], &mut Coverage<'_>),
+        fill: fn(&[T], &mut [T::Packed], &mut BoundsBuilder<'_>),
     ) -> Result<(), Error> {
         let count = items.len();
         let (plan, blend) = self.prepare(self.capacity().max(count))?;

@@ -3,22 +3,22 @@ use crate::layout::Aabb;
 
 /// The bounds of a mesh under the instances so far, or a note that nobody wants them.
 #[derive(Clone, Copy)]
-pub(crate) struct Coverage<'a> {
+pub(crate) struct BoundsBuilder<'a> {
     pub(super) mesh: Option<&'a Aabb>,
     /// Inside out until it has met a finite transform.
     pub(super) total: Aabb,
 }
 
-impl<'a> Coverage<'a> {
+impl<'a> BoundsBuilder<'a> {
     #[inline(always)]
-    pub(crate) fn unwanted() -> Self {
+    pub(crate) fn none() -> Self {
         let total = Aabb { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
         Self { mesh: None, total }
     }
 
     #[inline]
     pub(crate) fn of(mesh: &'a Aabb) -> Result<Self, Error> {
-        Ok(Self { mesh: Some(mesh.validate()?), ..Self::unwanted() })
+        Ok(Self { mesh: Some(mesh.validate()?), ..Self::none() })
     }
 
     #[inline(always)]

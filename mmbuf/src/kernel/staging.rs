@@ -1,18 +1,18 @@
-use super::transform::{Turn2d, Turn3d};
+use super::transform::{Rotation2d, Rotation3d};
 use crate::layout::TransformFormat;
 
-/// The transform slot of a staged record: in parts that turn this way, or else ready.
+/// The transform of a staged record: in parts with this kind of rotation, or else finished.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Staged {
-    /// The slot of a 2D record.
-    Transform2d(Option<Turn2d>),
-    /// The slot of a 3D record.
-    Transform3d(Option<Turn3d>),
+    /// In a 2D record.
+    Transform2d(Option<Rotation2d>),
+    /// In a 3D record.
+    Transform3d(Option<Rotation3d>),
 }
 
-/// What is left to do on a staged record.
+/// The state in which generated code leaves a record, and so what the kernel has left to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recipe {
+pub struct Staging {
     /// The state of the transform.
     pub transform: Staged,
     /// Whether four floats of color follow the transform and are still sRGB.
@@ -21,7 +21,7 @@ pub struct Recipe {
     pub plain: bool,
 }
 
-impl Recipe {
+impl Staging {
     /// For records that are staged in their final form.
     pub(crate) const fn ready(format: TransformFormat) -> Self {
         let transform = match format {

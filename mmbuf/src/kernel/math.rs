@@ -13,7 +13,7 @@ use super::transpose;
 pub(crate) type Rows<F, const N: usize> = [[F; 4]; N];
 
 /// A way to compute on `WIDTH` instances at once.
-pub(crate) trait Lanes: Copy {
+pub(crate) trait Math: Copy {
     /// One float of each instance.
     type F: Copy
         + Add<Output = Self::F>
@@ -54,7 +54,7 @@ pub(crate) trait Lanes: Copy {
 
 /// One instance at a time.
 #[derive(Clone, Copy)]
-pub(crate) struct Single;
+pub(crate) struct Scalar;
 
 /// Defines small methods that must inline, or they would lose the caller's target features.
 macro_rules! inlined {
@@ -63,7 +63,7 @@ macro_rules! inlined {
     };
 }
 
-impl Lanes for Single {
+impl Math for Scalar {
     type F = f32;
     type Mask = bool;
     const WIDTH: usize = 1;
@@ -96,7 +96,7 @@ impl Lanes for Single {
     }
 }
 
-impl<S: Simd> Lanes for S {
+impl<S: Simd> Math for S {
     type F = S::f32s;
     type Mask = S::mask32s;
     const WIDTH: usize = S::f32s::LEN;
