@@ -1,7 +1,7 @@
 use bytemuck::Pod;
 
 use crate::convert::custom::LaneKind;
-use crate::kernel::{self, Stage, Staging};
+use crate::kernel::{self, Staging};
 use crate::layout::Layout;
 
 /// A value that packs into one record of a MultiMesh buffer.
@@ -55,7 +55,11 @@ pub trait MultiMeshInstance {
 
     /// What turns the result of `__stage` into the result of `pack`.
     #[doc(hidden)]
-    const __STAGING: Staging = Staging::ready(Self::LAYOUT.transform);
+    const __STAGING: Staging = Staging::finished(Self::LAYOUT.transform);
+
+    /// Whether the crate that derived this is compiled with optimisation.
+    #[doc(hidden)]
+    const __OPTIMISED: bool = false;
 
     #[doc(hidden)]
     #[inline(always)]
@@ -80,6 +84,23 @@ pub trait MultiMeshInstance {
     fn __custom_fields() -> CustomFields {
         [None; 4]
     }
+
+    /// False for the record of a generic struct, whose `__custom_fields` have no one answer.
+    #[doc(hidden)]
+    const __KNOWS_FIELDS: bool = true;
+
+    /// How many 32-bit words the `#[extra]` fields take.
+    #[doc(hidden)]
+    const __EXTRA_WORDS: usize = 0;
+
+    /// True for the record of a struct with `#[extra]` fields, which leaves them out.
+    #[doc(hidden)]
+    const __LOST_EXTRAS: bool = false;
+
+    /// Writes the `#[extra]` fields to `__EXTRA_WORDS` words.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __extras(&self, _words: &mut [u32]) {}
 }
 
 /// The field that starts at each lane of the custom data.
@@ -104,6 +125,15 @@ macro_rules! through_reference {
             const LAYOUT: Layout = T::LAYOUT;
             const __STAGING: Staging = T::__STAGING;
             const __NAME: &'static str = T::__NAME;
+            const __OPTIMISED: bool = T::__OPTIMISED;
+            const __KNOWS_FIELDS: bool = T::__KNOWS_FIELDS;
+            const __EXTRA_WORDS: usize = T::__EXTRA_WORDS;
+            const __LOST_EXTRAS: bool = T::__LOST_EXTRAS;
+
+            #[inline(always)]
+            fn __extras(&self, words: &mut [u32]) {
+                T::__extras(self, words);
+            }
 
             #[inline(always)]
             fn pack(&self) -> T::Packed {
@@ -129,27 +159,17 @@ macro_rules! through_reference {
 
 through_reference!(&T, &mut T);
 
-impl<T: MultiMeshInstance> Stage for T {
-    type Record = T::Packed;
-    const STAGING: Staging = T::__STAGING;
-
-    #[inline(always)]
-    fn stage(&self) -> T::Packed {
-        self.__stage()
-    }
-
-    #[inline(always)]
-    fn prefetch(&self) {
-        self.__prefetch();
-    }
-}
-
 /// The body of a derived `pack`.
 #[inline(always)]
 pub fn pack_one<T: MultiMeshInstance + ?Sized>(instance: &T) -> T::Packed {
     let mut record = [instance.__stage()];
-    if const { !T::__STAGING.is_ready() } {
+    if const { T::__STAGING.is_finished() } {
+        return record[0];
+    }
+    if const { T::__OPTIMISED } {
         kernel::finish_one(T::__STAGING, bytemuck::cast_slice_mut(&mut record));
+    } else {
+        kernel::finish_one_out_of_line(T::__STAGING, bytemuck::cast_slice_mut(&mut record));
     }
     record[0]
 }

@@ -6,7 +6,7 @@ use syn::DeriveInput;
 
 use super::values::{staged_srgb, this};
 use super::{Expansion, lane_type};
-use crate::model::{Format, Instance, Part};
+use crate::model::Part;
 
 impl Expansion<'_> {
     pub(super) fn with_companion(&self) -> TokenStream {
@@ -32,13 +32,13 @@ impl Expansion<'_> {
         let constants = self.constants();
         let staged = format_ident!("Transform{}d", self.dimensions());
         let srgb = self.instance.colors.iter().any(staged_srgb);
-        let plain = self.stages_plainly();
+        let whole = self.instance.transforms.iter().any(|field| field.part == Part::Whole);
         let custom_fields = self.custom_fields(|field| self.lane_kind(field));
         let instance_impl = self.implement(quote! {
             type Packed = #record;
             #constants
             const __STAGING: #private::Staging =
-                #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, plain: #plain };
+                #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, whole: #whole };
 
             #[inline]
             fn pack(&self) -> #record {
@@ -82,13 +82,6 @@ impl Expansion<'_> {
                 #shared_fields
             }
         }
-    }
-
-    /// A whole 3D transform is three vector moves already, and `u8` slots do not fill vectors.
-    fn stages_plainly(&self) -> bool {
-        let Instance { transforms, colors, customs, .. } = self.instance;
-        transforms.iter().any(|field| field.part == Part::Whole && field.dimensions == 3)
-            || colors.iter().chain(customs).any(|field| field.format == Format::U8)
     }
 
     /// The companion's `__custom_fields`. With type or const parameters, they have no one answer.

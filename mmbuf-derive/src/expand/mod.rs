@@ -61,7 +61,7 @@ impl Expansion<'_> {
         quote!(#runtime::#rows)
     }
 
-    /// `LAYOUT` and `__NAME`, which a struct shares with its companion.
+    /// The constants that a struct shares with its companion.
     fn constants(&self) -> TokenStream {
         let (runtime, private) = (&self.runtime, &self.private);
         let transform = format_ident!("Transform{}d", self.dimensions());
@@ -72,7 +72,7 @@ impl Expansion<'_> {
                 None => quote!(#private::None),
             }
         });
-        let name = self.instance.input.ident.unraw().to_string();
+        let (name, optimised) = (self.instance.input.ident.unraw().to_string(), is_optimised());
         quote! {
             const LAYOUT: #runtime::Layout = #runtime::Layout {
                 transform: #runtime::TransformFormat::#transform,
@@ -80,6 +80,7 @@ impl Expansion<'_> {
                 custom: #custom,
             };
             const __NAME: &'static ::core::primitive::str = #name;
+            const __OPTIMISED: ::core::primitive::bool = #optimised;
         }
     }
 
@@ -119,4 +120,14 @@ impl Expansion<'_> {
 fn lane_type(format: Format) -> TokenStream {
     let name = Ident::new(format.name(), Span::call_site());
     quote!(::core::primitive::#name)
+}
+
+/// Whether rustc optimises the crate that is being compiled. No `cfg` says so, but a macro runs
+/// inside rustc, where the last `opt-level` argument does.
+fn is_optimised() -> bool {
+    let level = |argument: std::ffi::OsString| match argument.to_str()? {
+        "-O" => Some(true),
+        argument => Some(argument.split_once("opt-level=")?.1 != "0"),
+    };
+    std::env::args_os().rev().find_map(level).unwrap_or(false)
 }

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::layout::{Format, TransformFormat};
 use crate::pack::pack_into;
-use crate::pack::records::stride_of;
+use crate::pack::stride_of;
 
 /// Makes `multimesh` show exactly these instances, with the formats of `T`.
 ///

@@ -1,6 +1,7 @@
 //! The work on one block of instances, as many as a SIMD vector holds.
 
 use super::bounds::Extent;
+use super::bounds_builder::BoundsBuilder;
 use super::math::{Math, Rows};
 use super::srgb;
 use super::staging::{Staged, Staging};
@@ -8,27 +9,27 @@ use super::transform::{compose2d, compose3d};
 use crate::layout::Aabb;
 
 /// Where a block's staged rows come from, and where its finished rows go.
-pub(super) trait Block {
+pub(crate) trait Block {
     fn read<const N: usize>(&mut self, index: usize) -> Rows<f32, N>;
     fn write<const N: usize>(&mut self, index: usize, rows: Rows<f32, N>);
 }
 
 /// Finishes blocks of staged records, and keeps their bounds.
-pub(super) struct Finisher<'a, M: Math> {
+pub(crate) struct Finisher<M: Math> {
     math: M,
     staging: Staging,
-    mesh: Option<&'a Aabb>,
+    mesh: Option<Aabb>,
     extent: Extent<M>,
 }
 
-impl<'a, M: Math> Finisher<'a, M> {
+impl<M: Math> Finisher<M> {
     #[inline(always)]
-    pub(super) fn new(math: M, staging: Staging, mesh: Option<&'a Aabb>) -> Self {
+    pub(crate) fn new(math: M, staging: Staging, mesh: Option<Aabb>) -> Self {
         Self { math, staging, mesh, extent: Extent::new(math) }
     }
 
     #[inline(always)]
-    pub(super) fn transforms2d(&mut self, block: &mut impl Block) {
+    pub(crate) fn transforms2d(&mut self, block: &mut impl Block) {
         let mut rows: Rows<M::F, 2> = load(self.math, block);
         if let Staged::Transform2d(Some(rotation)) = self.staging.transform {
             rows = compose2d(self.math, rotation, rows);
@@ -39,7 +40,7 @@ impl<'a, M: Math> Finisher<'a, M> {
     }
 
     #[inline(always)]
-    pub(super) fn transforms3d(&mut self, block: &mut impl Block) {
+    pub(crate) fn transforms3d(&mut self, block: &mut impl Block) {
         let mut rows: Rows<M::F, 3> = load(self.math, block);
         if let Staged::Transform3d(Some(rotation)) = self.staging.transform {
             rows = compose3d(self.math, rotation, rows);
@@ -50,22 +51,22 @@ impl<'a, M: Math> Finisher<'a, M> {
 
     /// Converts sRGB colors, given a block whose rows start at the color.
     #[inline(always)]
-    pub(super) fn colors(&self, block: &mut impl Block) {
+    pub(crate) fn colors(&self, block: &mut impl Block) {
         let [color]: Rows<M::F, 1> = load(self.math, block);
         store(self.math, [srgb::to_linear(self.math, color)], block);
     }
 
-    /// Grows `total` by the bounds of the blocks so far.
+    /// Grows `bounds` by the bounds of the blocks so far.
     #[inline(always)]
-    pub(super) fn report(&self, total: &mut Aabb) {
-        if let Some(mesh) = self.mesh {
-            self.extent.add_to(total, self.math, mesh, self.staging.rows());
+    pub(crate) fn report(&self, bounds: &mut BoundsBuilder) {
+        if let Some(mesh) = &self.mesh {
+            self.extent.add_to(bounds, self.math, mesh, self.staging.rows());
         }
     }
 
     #[inline(always)]
     fn cover<const N: usize>(&mut self, rows: &Rows<M::F, N>) {
-        if let Some(mesh) = self.mesh {
+        if let Some(mesh) = &self.mesh {
             self.extent.cover(self.math, mesh, rows);
         }
     }

@@ -1,5 +1,6 @@
 //! The box around a mesh under many transforms.
 
+use super::bounds_builder::BoundsBuilder;
 use super::math::{Math, Rows, Scalar};
 use crate::layout::Aabb;
 
@@ -7,12 +8,17 @@ use crate::layout::Aabb;
 pub(super) struct Extent<M: Math> {
     min: [M::F; 3],
     max: [M::F; 3],
+    left_out: bool,
 }
 
 impl<M: Math> Extent<M> {
     #[inline(always)]
     pub(super) fn new(math: M) -> Self {
-        Self { min: [math.splat(f32::INFINITY); 3], max: [math.splat(f32::NEG_INFINITY); 3] }
+        Self {
+            min: [math.splat(f32::INFINITY); 3],
+            max: [math.splat(f32::NEG_INFINITY); 3],
+            left_out: false,
+        }
     }
 
     /// Takes in `mesh` under each instance's transform, unless the result is not finite.
@@ -40,6 +46,7 @@ impl<M: Math> Extent<M> {
         }
         let finite = math.less(probe, math.splat(1.));
         if !math.all(finite) {
+            self.left_out = true;
             for axis in 0..ROWS {
                 lows[axis] = math.select(finite, lows[axis], self.min[axis]);
                 highs[axis] = math.select(finite, highs[axis], self.max[axis]);
@@ -51,9 +58,11 @@ impl<M: Math> Extent<M> {
         }
     }
 
-    /// Grows `total` by the bounds of all elements.
+    /// Grows `bounds` by the bounds of all elements.
     #[inline(always)]
-    pub(super) fn add_to(&self, total: &mut Aabb, math: M, mesh: &Aabb, axes: usize) {
+    pub(super) fn add_to(&self, bounds: &mut BoundsBuilder, math: M, mesh: &Aabb, axes: usize) {
+        bounds.left_out |= self.left_out;
+        let total = &mut bounds.total;
         for axis in 0..3 {
             let (min, max) = if axis < axes {
                 (math.least(self.min[axis]), math.greatest(self.max[axis]))

@@ -16,7 +16,7 @@ pub(crate) fn finish(
     staging: Staging,
     floats: &mut [f32],
     stride: usize,
-    bounds: &mut BoundsBuilder<'_>,
+    bounds: &mut BoundsBuilder,
 ) {
     // Unoptimised, each SIMD operation is several calls, and `Scalar` is three times as fast.
     if cfg!(all(unoptimised, not(test))) {
@@ -27,9 +27,15 @@ pub(crate) fn finish(
 }
 
 /// Finishes one record. Inlined with a constant `staging`, only its own formula remains.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline(always)]
 pub(crate) fn finish_one(staging: Staging, record: &mut [f32]) {
-    finish_on(Scalar, staging, record, record.len(), &mut BoundsBuilder::none());
+    finish_on(Scalar, staging, record, record.len(), &mut BoundsBuilder::new(None));
+}
+
+/// `finish_one` as mmbuf compiled it, for a caller that is not optimised.
+#[inline(never)]
+pub(crate) fn finish_one_out_of_line(staging: Staging, record: &mut [f32]) {
+    finish_one(staging, record);
 }
 
 #[inline(always)]
@@ -38,7 +44,7 @@ fn finish_on<M: Math>(
     staging: Staging,
     mut floats: &mut [f32],
     stride: usize,
-    bounds: &mut BoundsBuilder<'_>,
+    bounds: &mut BoundsBuilder,
 ) {
     let mut finisher = Finisher::new(math, staging, bounds.mesh);
     while !floats.is_empty() {
@@ -57,18 +63,18 @@ fn finish_on<M: Math>(
             });
         }
     }
-    finisher.report(&mut bounds.total);
+    finisher.report(bounds);
 }
 
 /// Rows that stand `stride` floats apart, the last of them at `last`.
-pub(super) struct InPlace<'a> {
-    pub(super) floats: &'a mut [f32],
-    pub(super) stride: usize,
-    pub(super) last: usize,
+pub(crate) struct InPlace<'a> {
+    pub(crate) floats: &'a mut [f32],
+    pub(crate) stride: usize,
+    pub(crate) last: usize,
 }
 
 impl InPlace<'_> {
-    /// Math past the end repeat the last record, which changes neither it nor the bounds.
+    /// Indices past the end repeat the last record, which changes neither it nor the bounds.
     #[inline(always)]
     fn rows<const N: usize>(&mut self, index: usize) -> &mut [[f32; 4]] {
         let floats = &mut self.floats[..self.last + N * 4];

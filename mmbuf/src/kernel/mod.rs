@@ -4,7 +4,7 @@
 //! [`Staging`] for the rest. A kernel then *finishes* the record.
 //!
 //! The formulas (`transform`, `trig`, `srgb`, `bounds`) are written once, over [`Math`] of any
-//! width. `block` applies them, for the two loops `fused` and `in_place`.
+//! width. `block` applies them, for `in_place` here and for the fused loop in `pack`.
 //!
 //! Nearly everything is `inline(always)`: a call would lose the SIMD level's target features.
 
@@ -13,21 +13,19 @@
 mod block;
 mod bounds;
 mod bounds_builder;
-mod fused;
 mod in_place;
 mod math;
 mod prefetch;
 mod srgb;
 mod staging;
-#[cfg(test)]
-mod tests;
 mod transform;
 mod transpose;
 mod trig;
 
+pub(crate) use block::{Block, Finisher};
 pub(crate) use bounds_builder::BoundsBuilder;
-pub(crate) use fused::{BLOCK, PREFETCH_DISTANCE, Stage, pack_blocks, pack_each};
-pub(crate) use in_place::{finish, finish_one};
+pub(crate) use in_place::{InPlace, finish, finish_one, finish_one_out_of_line};
+pub(crate) use math::{Math, Rows, Scalar};
 pub(crate) use prefetch::prefetch;
 pub(crate) use srgb::srgb_to_linear;
 pub use staging::{Staged, Staging};

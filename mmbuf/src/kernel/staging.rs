@@ -17,27 +17,27 @@ pub struct Staging {
     pub transform: Staged,
     /// Whether four floats of color follow the transform and are still sRGB.
     pub srgb: bool,
-    /// Whether a plain loop stages it faster than a kernel can, as when it is mostly a copy.
-    pub plain: bool,
+    /// Whether the transform was given whole, rather than in parts.
+    pub whole: bool,
 }
 
 impl Staging {
     /// For records that are staged in their final form.
-    pub(crate) const fn ready(format: TransformFormat) -> Self {
+    pub(crate) const fn finished(format: TransformFormat) -> Self {
         let transform = match format {
             TransformFormat::Transform2d => Staged::Transform2d(None),
             TransformFormat::Transform3d => Staged::Transform3d(None),
         };
-        Self { transform, srgb: false, plain: true }
+        Self { transform, srgb: false, whole: true }
     }
 
-    pub(crate) const fn is_ready(self) -> bool {
+    pub(crate) const fn is_finished(self) -> bool {
         !self.srgb
             && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
     }
 
     /// The rows of the transform, which is also the number of its axes.
-    pub(super) const fn rows(self) -> usize {
+    pub(crate) const fn rows(self) -> usize {
         match self.transform {
             Staged::Transform2d(_) => 2,
             Staged::Transform3d(_) => 3,

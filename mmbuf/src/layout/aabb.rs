@@ -16,6 +16,9 @@ pub struct Aabb {
 }
 
 impl Aabb {
+    /// Holds nothing, so that its union with any box is that box.
+    pub(crate) const EMPTY: Self = Self { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
+
     /// The smallest box that holds both.
     #[inline]
     #[must_use]

@@ -1,8 +1,13 @@
 //! Packing slices and iterators, and viewing the result.
 
+mod driver;
+mod fused;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
-pub(crate) mod records;
+mod sink;
+mod source;
+#[cfg(test)]
+mod tests;
 
 use bytemuck::Pod;
 
@@ -10,7 +15,10 @@ use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::layout::Aabb;
-use records::stride_of;
+pub(crate) use driver::{drive, stride_of};
+#[cfg(feature = "godot")]
+pub(crate) use sink::Sink;
+pub(crate) use source::{Items, Source};
 
 /// Packs instances into new records, with one allocation.
 ///
@@ -21,9 +29,7 @@ use records::stride_of;
 /// assert_eq!(mmbuf::as_floats(&packed), [1.0, 0.0, 0.0, 5.0, 0.0, 1.0, 0.0, 6.0]);
 /// ```
 pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
-    let mut records = Vec::with_capacity(items.len());
-    records::append(items, &mut records);
-    records
+    if source::is_a_copy::<T>() { items.iter().map(T::pack).collect() } else { into_vec(items) }
 }
 
 /// Packs instances into a buffer of exactly `items.len() * T::STRIDE` floats, without allocating.
@@ -44,8 +50,7 @@ pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
 /// ```
 #[inline]
 pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(), Error> {
-    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut BoundsBuilder::none());
-    Ok(())
+    into_exact(items, out, BoundsBuilder::NONE).map(drop)
 }
 
 /// Like [`pack_into`], and returns the box around `mesh` under every instance's transform.
@@ -71,9 +76,7 @@ pub fn pack_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<Option<Aabb>, Error> {
-    let mut coverage = BoundsBuilder::of(&mesh)?;
-    records::fill_from_slice(items, exact_records(items.len(), out)?, &mut coverage);
-    Ok(coverage.bounds())
+    into_exact(items, out, BoundsBuilder::checked(mesh)?)
 }
 
 /// Like [`pack`], from an iterator of instances, references to them, or ready records.
@@ -85,7 +88,10 @@ pub fn pack_with_bounds<T: MultiMeshInstance>(
 /// assert_eq!(row[7].transform.origin(), [7.0, 0.0]);
 /// ```
 pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Vec<T::Packed> {
-    records::collect(items.into_iter())
+    if const { T::__STAGING.is_finished() } {
+        return items.into_iter().map(|item| item.pack()).collect();
+    }
+    into_vec(Items::new(items))
 }
 
 /// Packs an iterator into the front of `out` without allocating, and returns how many instances
@@ -110,7 +116,7 @@ pub fn pack_iter_into<T: MultiMeshInstance>(
     items: impl IntoIterator<Item = T>,
     out: &mut [f32],
 ) -> Result<usize, Error> {
-    fill_front(items.into_iter(), out, &mut BoundsBuilder::none())
+    Ok(into_front(Items::new(items), out, BoundsBuilder::NONE)?.0)
 }
 
 /// Like [`pack_iter_into`], and also returns the bounds that [`pack_with_bounds`] would.
@@ -134,9 +140,7 @@ pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<(usize, Option<Aabb>), Error> {
-    let mut coverage = BoundsBuilder::of(&mesh)?;
-    let count = fill_front(items.into_iter(), out, &mut coverage)?;
-    Ok((count, coverage.bounds()))
+    into_front(Items::new(items), out, BoundsBuilder::checked(mesh)?)
 }
 
 /// Views records as the buffer that the engine takes, without copying.
@@ -182,26 +186,34 @@ fn check_whole_records<P>(floats: &[f32]) -> Result<(), Error> {
 }
 
 #[inline]
-fn exact_records<P: Pod>(instances: usize, out: &mut [f32]) -> Result<&mut [P], Error> {
-    let stride = stride_of::<P>();
-    if instances.checked_mul(stride) == Some(out.len()) {
-        Ok(bytemuck::cast_slice_mut(out))
-    } else {
-        Err(Error::WrongLength { instances, stride, floats: out.len() })
+fn into_vec<T: MultiMeshInstance>(source: impl Source<Item = T>) -> Vec<T::Packed> {
+    let mut records = Vec::new();
+    let count = drive(source, &mut records, &mut { BoundsBuilder::NONE }, None);
+    records.truncate(count.expect("a `Vec` always has room"));
+    records
+}
+
+/// For a source that knows its length, which must be that of `out`.
+#[inline]
+fn into_exact<T: MultiMeshInstance>(
+    mut source: impl Source<Item = T>,
+    out: &mut [f32],
+    bounds: BoundsBuilder,
+) -> Result<Option<Aabb>, Error> {
+    let (instances, stride) = (source.remaining(), stride_of::<T::Packed>());
+    if instances.checked_mul(stride) != Some(out.len()) {
+        return Err(Error::WrongLength { instances, stride, floats: out.len() });
     }
+    Ok(into_front(source, out, bounds)?.1)
 }
 
 #[inline]
-fn fill_front<T: MultiMeshInstance>(
-    mut items: impl Iterator<Item = T>,
+fn into_front<T: MultiMeshInstance>(
+    source: impl Source<Item = T>,
     out: &mut [f32],
-    coverage: &mut BoundsBuilder<'_>,
-) -> Result<usize, Error> {
+    mut bounds: BoundsBuilder,
+) -> Result<(usize, Option<Aabb>), Error> {
     check_whole_records::<T::Packed>(out)?;
-    let records: &mut [T::Packed] = bytemuck::cast_slice_mut(out);
-    let count = records::fill(&mut items, records, coverage);
-    if count == records.len() && items.next().is_some() {
-        return Err(Error::BufferFull { capacity: count });
-    }
-    Ok(count)
+    let count = drive(source, bytemuck::cast_slice_mut::<_, T::Packed>(out), &mut bounds, None)?;
+    Ok((count, bounds.build()))
 }

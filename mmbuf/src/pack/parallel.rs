@@ -3,10 +3,12 @@
 use std::iter;
 use std::sync::Mutex;
 
-use super::{exact_records, records};
+use super::driver::Output;
+use super::fused::BLOCK;
+use super::{Source, into_exact, stride_of};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::{BLOCK, BoundsBuilder};
+use crate::kernel::BoundsBuilder;
 use crate::layout::Aabb;
 
 /// For fewer instances than this, waking a thread costs more than it saves.
@@ -15,8 +17,19 @@ const FEWEST_PER_THREAD: usize = 16_384;
 /// Enough that the others take over from a thread that starts late.
 const JOBS_PER_THREAD: usize = 8;
 
-fn is_small<T>(items: &[T]) -> bool {
-    items.len() < 2 * FEWEST_PER_THREAD
+#[inline]
+fn gains_by_threads(count: usize) -> bool {
+    count >= 2 * FEWEST_PER_THREAD && !may_be_unloaded()
+}
+
+/// Godot's editor unloads an extension to reload it. rayon's threads cannot be stopped, and would
+/// crash in the code that is gone.
+fn may_be_unloaded() -> bool {
+    #[cfg(feature = "godot")]
+    if godot::init::is_class_available::<godot::classes::Engine>() {
+        return godot::init::is_editor_hint();
+    }
+    false
 }
 
 /// Like [`pack`](crate::pack), on rayon's threads if there are enough instances to gain by it.
@@ -28,11 +41,12 @@ fn is_small<T>(items: &[T]) -> bool {
 /// assert_eq!(mmbuf::par_pack(&dots), mmbuf::pack(&dots));
 /// ```
 pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
-    if is_small(items) {
+    if !gains_by_threads(items.len()) {
         return super::pack(items);
     }
     let mut records = bytemuck::zeroed_vec(items.len());
-    fill(items, &mut records, &mut BoundsBuilder::none());
+    Threads(items)
+        .pack_into(Output { records: &mut records, extras: &mut [] }, &mut { BoundsBuilder::NONE });
     records
 }
 
@@ -56,11 +70,7 @@ pub fn par_pack_into<T: MultiMeshInstance + Sync>(
     items: &[T],
     out: &mut [f32],
 ) -> Result<(), Error> {
-    if is_small(items) {
-        return super::pack_into(items, out);
-    }
-    fill(items, exact_records(items.len(), out)?, &mut BoundsBuilder::none());
-    Ok(())
+    into_exact(Threads(items), out, BoundsBuilder::NONE).map(drop)
 }
 
 /// Like [`pack_with_bounds`](crate::pack_with_bounds), on rayon's threads if there are enough
@@ -84,39 +94,56 @@ pub fn par_pack_with_bounds<T: MultiMeshInstance + Sync>(
     out: &mut [f32],
     mesh: Aabb,
 ) -> Result<Option<Aabb>, Error> {
-    if is_small(items) {
-        return super::pack_with_bounds(items, out, mesh);
-    }
-    let mut coverage = BoundsBuilder::of(&mesh)?;
-    fill(items, exact_records(items.len(), out)?, &mut coverage);
-    Ok(coverage.bounds())
+    into_exact(Threads(items), out, BoundsBuilder::checked(mesh)?)
 }
 
-/// Packs a slice into as many records.
-#[inline]
-pub(crate) fn fill<T: MultiMeshInstance + Sync>(
-    items: &[T],
-    records: &mut [T::Packed],
-    coverage: &mut BoundsBuilder<'_>,
-) {
-    if is_small(items) {
-        return records::fill_from_slice(items, records, coverage);
+/// A slice as a source that threads share.
+pub(crate) struct Threads<'a, T>(pub(crate) &'a [T]);
+
+impl<T: MultiMeshInstance + Sync> Source for Threads<'_, T> {
+    type Item = T;
+
+    #[inline]
+    fn remaining(&mut self) -> usize {
+        self.0.len()
     }
+
+    #[inline]
+    fn pack_into(&mut self, output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+        let count = self.0.len().min(output.records.len());
+        if !gains_by_threads(count) {
+            return self.0.pack_into(output, bounds);
+        }
+        fill_on_threads(&self.0[..count], output, bounds);
+        self.0 = &self.0[count..];
+        count
+    }
+}
+
+fn fill_on_threads<T: MultiMeshInstance + Sync>(
+    items: &[T],
+    output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) {
     let threads = rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD);
     let job = (items.len() / (threads * JOBS_PER_THREAD)).next_multiple_of(BLOCK);
-    let start = *coverage;
     // `Pod` does not promise `Send`, so the records cross threads as floats.
-    let floats: &mut [f32] = bytemuck::cast_slice_mut(records);
+    let floats = bytemuck::cast_slice_mut::<_, f32>(output.records);
+    let extras = output.extras.chunks_mut(job * T::__EXTRA_WORDS.max(1));
     let jobs = Mutex::new(
-        items.chunks(job).zip(floats.chunks_mut(job * records::stride_of::<T::Packed>())),
+        items
+            .chunks(job)
+            .zip(floats.chunks_mut(job * stride_of::<T::Packed>()))
+            .zip(extras.chain(iter::repeat_with(Default::default))),
     );
-    let total = Mutex::new(coverage);
+    let (start, total) = (*bounds, Mutex::new(bounds));
     let work = || {
-        let mut coverage = start;
-        for (items, floats) in iter::from_fn(|| jobs.lock().unwrap().next()) {
-            records::fill_from_slice(items, bytemuck::cast_slice_mut(floats), &mut coverage);
+        let mut bounds = start;
+        for ((mut items, floats), extras) in iter::from_fn(|| jobs.lock().unwrap().next()) {
+            let records = bytemuck::cast_slice_mut(floats);
+            items.pack_into(Output { records, extras }, &mut bounds);
         }
-        total.lock().unwrap().merge(coverage);
+        total.lock().unwrap().merge(bounds);
     };
     // This thread works too. A parallel iterator would have it sleep while the pool wakes up.
     rayon::in_place_scope(|scope| {

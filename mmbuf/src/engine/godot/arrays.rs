@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use godot::builtin::PackedFloat32Array;
 
 use crate::error::Error;
-use crate::pack::records::stride_of;
+use crate::pack::stride_of;
 
 /// Enough for physics interpolation and a render thread to each hold one back.
 const MOST_ARRAYS: usize = 4;
@@ -57,4 +57,16 @@ pub(super) fn records<P: Pod>(
         }
     }
     Ok(bytemuck::cast_slice_mut(array.as_mut_slice()))
+}
+
+impl<P: Pod> crate::pack::Sink<P> for PackedFloat32Array {
+    fn room(&mut self, start: usize, wanted: usize) -> Result<&mut [P], Error> {
+        let (needed, limit) = (start.saturating_add(wanted), u32::MAX as usize / size_of::<P>());
+        if needed > limit {
+            return Err(Error::TooManyInstances { instances: needed, limit });
+        }
+        let slots = self.len() / stride_of::<P>();
+        let slots = if slots < needed { needed.max(2 * start).min(limit) } else { slots };
+        Ok(&mut records(self, slots)?[start..])
+    }
 }

@@ -51,8 +51,8 @@ impl Plan {
         transform: TransformFormat,
     ) -> Result<Self, Error> {
         let plan = match (bounds, target) {
-            (Bounds::Fixed(aabb), _) => return Ok(Self::Ours(*aabb.validate()?)),
-            (Bounds::Mesh(mesh), _) => Self::Cover { mesh: *mesh.validate()?, margin: 0. },
+            (Bounds::Fixed(aabb), _) => return Ok(Self::Ours(aabb.validate()?)),
+            (Bounds::Mesh(mesh), _) => Self::Cover { mesh: mesh.validate()?, margin: 0. },
             (Bounds::Radius(radius), _) => {
                 Aabb { min: [-radius; 3], max: [radius; 3] }.validate()?;
                 Self::Cover { mesh: Aabb::default(), margin: radius }
@@ -73,18 +73,18 @@ impl Plan {
         })
     }
 
-    pub(super) fn coverage(&self) -> Result<BoundsBuilder<'_>, Error> {
+    pub(super) fn coverage(&self) -> Result<BoundsBuilder, Error> {
         match self {
-            Self::Cover { mesh, .. } => BoundsBuilder::of(mesh),
-            _ => Ok(BoundsBuilder::none()),
+            Self::Cover { mesh, .. } => BoundsBuilder::checked(*mesh),
+            _ => Ok(BoundsBuilder::new(None)),
         }
     }
 
     /// The box that we give the server, if it is one of ours.
-    pub(super) fn ours(&self, coverage: &BoundsBuilder<'_>) -> Option<EngineAabb> {
+    pub(super) fn ours(&self, coverage: &BoundsBuilder) -> Option<EngineAabb> {
         let aabb = match *self {
             Self::Cover { margin, .. } => {
-                let Aabb { min, max } = coverage.bounds().unwrap_or_default();
+                let Aabb { min, max } = coverage.build().unwrap_or_default();
                 Aabb { min: min.map(|low| low - margin), max: max.map(|high| high + margin) }.into()
             }
             Self::Ours(aabb) => aabb.into(),

@@ -56,7 +56,7 @@ impl Feed {
     /// Gives the server the plan's box ahead of any upload, if that is known already.
     pub(super) fn announce(&mut self, plan: &Plan) {
         if let Plan::Ours(_) = plan {
-            self.our_box = plan.ours(&BoundsBuilder::none());
+            self.our_box = plan.ours(&BoundsBuilder::new(None));
             RenderingServer::singleton()
                 .multimesh_set_custom_aabb(self.target.rid(), self.our_box.unwrap_or_default());
         }
@@ -133,7 +133,7 @@ pub(super) struct Packed<'a> {
     pub(super) count: usize,
     pub(super) capacity: Capacity,
     pub(super) plan: &'a Plan,
-    pub(super) coverage: BoundsBuilder<'a>,
+    pub(super) coverage: BoundsBuilder,
     pub(super) blend: Blend<'static>,
     /// Whether there is a previous state too.
     pub(super) paired: bool,

@@ -27,7 +27,6 @@ use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::layout::Layout;
 use crate::pack::from_floats;
-use crate::pack::records::fill_from_slice;
 
 /// Makes `multimesh` hold exactly these instances, with the engine's own bounds, fit to be saved.
 ///
@@ -82,7 +81,11 @@ fn upload_once<T: MultiMeshInstance>(
     check_count::<T>(items.len())?;
     let blend = Blend::plain();
     let mut array = PackedFloat32Array::new();
-    fill_from_slice(items, arrays::records(&mut array, items.len())?, &mut BoundsBuilder::none());
+    fill_from_slice(
+        items,
+        arrays::records(&mut array, items.len())?,
+        &mut BoundsBuilder::new(None),
+    );
     target.show(&Frame {
         layout: const { godot4_layout::<T>() },
         current: &array,
@@ -139,4 +142,12 @@ const fn godot4_layout<T: MultiMeshInstance>() -> Layout {
         "Godot 4 has no `u8` format: write `f32` in `#[color(..)]` and `#[custom(..)]`, which takes a field of bytes too"
     );
     T::LAYOUT
+}
+
+fn fill_from_slice<T: MultiMeshInstance>(
+    items: &[T],
+    records: &mut [T::Packed],
+    bounds: &mut BoundsBuilder,
+) {
+    crate::pack::drive(items, records, bounds, None).expect("there is a record for each item");
 }

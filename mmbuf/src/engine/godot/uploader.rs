@@ -9,13 +9,14 @@ use super::blend::{Blend, hold_discrete_lanes};
 use super::bounds::{Bounds, Plan};
 use super::capacity::Capacity;
 use super::feed::{Feed, Packed};
+use super::fill_from_slice;
 use super::target::Target;
 use super::{arrays, godot4_layout};
 use crate::engine::{check_count, limit};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
-use crate::pack::records::{fill, fill_from_slice};
+use crate::pack::{Items, drive};
 
 /// Feeds one MultiMesh every frame, and looks after its formats, capacity and bounds.
 ///
@@ -151,7 +152,10 @@ impl<T: MultiMeshInstance> Uploader<T> {
     where
         T: Sync,
     {
-        self.upload_slices(items, None, crate::pack::parallel::fill)
+        self.upload_slices(items, None, |items, records, bounds| {
+            drive(crate::pack::parallel::Threads(items), records, bounds, None)
+                .expect("there is a record for each item");
+        })
     }
 
     /// Blends each instance from its state at the same index of `previous`, under physics
@@ -198,22 +202,13 @@ impl<T: MultiMeshInstance> Uploader<T> {
     where
         I: MultiMeshInstance<Packed = T::Packed>,
     {
-        let mut items = items.into_iter();
-        let mut slots = self.capacity().max(items.size_hint().0);
+        let items = items.into_iter();
+        let slots = self.capacity().max(items.size_hint().0);
         let (plan, blend) = self.prepare(slots)?;
         let mut coverage = plan.coverage()?;
         let before = self.feed.capacity;
         let array = self.feed.next();
-        let mut count = fill(&mut items, arrays::records(array, slots)?, &mut coverage);
-        while count == slots
-            && let Some(item) = items.next()
-        {
-            check_count::<T>(count + 1)?;
-            slots = limit::<T>().min(2 * slots + 64);
-            let (first, rest) = arrays::records(array, slots)?[count..].split_at_mut(1);
-            fill_from_slice(&[item], first, &mut coverage);
-            count += 1 + fill(&mut items, rest, &mut coverage);
-        }
+        let count = drive(Items::new(items), array, &mut coverage, None)?;
         let capacity = Self::capacity_for(before, count);
         arrays::records::<T::Packed>(array, capacity.slots())?;
         self.feed.show(Packed { count, capacity, plan: &plan, coverage, blend, paired: false });
@@ -224,7 +219,7 @@ impl<T: MultiMeshInstance> Uploader<T> {
         &mut self,
         items: &[T],
         previous: Option<&[T]>,
-        fill: fn(&[T], &mut [T::Packed], &mut BoundsBuilder<'_>),
+        fill: fn(&[T], &mut [T::Packed], &mut BoundsBuilder),
     ) -> Result<(), Error> {
         let count = items.len();
         let (plan, blend) = self.prepare(self.capacity().max(count))?;

@@ -3,8 +3,10 @@
 use fastrand::Rng;
 use fearless_simd::{Fallback, Level, Simd};
 
-use super::{BLOCK, BoundsBuilder, finish, pack_blocks};
-use crate::{Aabb, Error, MultiMeshInstance, Rows2d, Rows3d, as_floats};
+use super::driver::Output;
+use super::fused::{BLOCK, pack_blocks};
+use crate::kernel::{BoundsBuilder, Staging, finish};
+use crate::{Aabb, Error, Layout, MultiMeshInstance, Rows2d, Rows3d, as_floats};
 
 const MESH: Aabb = Aabb { min: [-1., 0.25, -3.], max: [0.5, 2., -1.] };
 
@@ -39,12 +41,30 @@ fn bits<P: bytemuck::Pod>(records: &[P]) -> Vec<u32> {
         .collect()
 }
 
+/// `T` as an optimised crate derives it, so that plain `cargo test` takes the loop that ships.
+struct Optimised<T>(T);
+
+impl<T: MultiMeshInstance> MultiMeshInstance for Optimised<T> {
+    type Packed = T::Packed;
+    const LAYOUT: Layout = T::LAYOUT;
+    const __STAGING: Staging = T::__STAGING;
+    const __OPTIMISED: bool = true;
+
+    fn pack(&self) -> T::Packed {
+        self.0.pack()
+    }
+
+    fn __stage(&self) -> T::Packed {
+        self.0.__stage()
+    }
+}
+
 fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
     let mut rng = Rng::with_seed(7);
     for count in (0..=3 * BLOCK + 1).chain([159, 160, 161, 50 * BLOCK]) {
         let items: Vec<T> = (0..count).map(|_| random(&mut rng)).collect();
         let singles: Vec<T::Packed> = items.iter().map(T::pack).collect();
-        let mut single_bounds = BoundsBuilder::of(&MESH).unwrap();
+        let mut single_bounds = BoundsBuilder::checked(MESH).unwrap();
         for item in &items {
             finish(
                 Level::new(),
@@ -54,7 +74,7 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
                 &mut single_bounds,
             );
         }
-        let expected = (bits(&singles), single_bounds.bounds());
+        let expected = (bits(&singles), single_bounds.build());
 
         let mut out = vec![0.; count * T::STRIDE];
         let bounds = crate::pack_with_bounds(&items, &mut out, MESH).unwrap();
@@ -80,7 +100,7 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
 
         for level in levels() {
             let mut records: Vec<T::Packed> = items.iter().map(T::__stage).collect();
-            let mut bounds = BoundsBuilder::of(&MESH).unwrap();
+            let mut bounds = BoundsBuilder::checked(MESH).unwrap();
             finish(
                 level,
                 T::__STAGING,
@@ -88,18 +108,19 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
                 T::STRIDE,
                 &mut bounds,
             );
-            assert_eq!(
-                (bits(&records), bounds.bounds()),
-                expected,
-                "{count} in place at {level:?}"
-            );
+            assert_eq!((bits(&records), bounds.build()), expected, "{count} in place at {level:?}");
 
             if count % BLOCK == 0 {
                 records.fill(bytemuck::Zeroable::zeroed());
-                let mut bounds = BoundsBuilder::of(&MESH).unwrap();
-                pack_blocks(level, &items, &mut records, &mut bounds);
+                let mut bounds = BoundsBuilder::checked(MESH).unwrap();
+                pack_blocks(
+                    level,
+                    &items,
+                    Output { records: &mut records, extras: &mut [] },
+                    &mut bounds,
+                );
                 assert_eq!(
-                    (bits(&records), bounds.bounds()),
+                    (bits(&records), bounds.build()),
                     expected,
                     "{count} fused at {level:?}"
                 );
@@ -116,7 +137,7 @@ macro_rules! bulk_equals_single {
             #[mmbuf(crate = crate)]
             struct Item($(#[$attribute] $type),*);
 
-            check(|rng| Item($(bytemuck::cast(floats::<{ size_of::<$type>() / 4 }>(rng))),*));
+            check(|rng| Optimised(Item($(bytemuck::cast(floats::<{ size_of::<$type>() / 4 }>(rng))),*)));
         }
     )*};
 }

@@ -1,0 +1,94 @@
+//! Stages and finishes instances in one pass, with no trip through memory between the two.
+//!
+//! This is the fastest loop, and is compiled for each of the user's structs at each SIMD level.
+
+use fearless_simd::{Level, dispatch};
+
+use super::driver::{Output, stride_of};
+use crate::instance::MultiMeshInstance;
+use crate::kernel::{Block, BoundsBuilder, Finisher, InPlace, Math, Rows, Scalar};
+
+/// The widest block. Every other width divides it.
+pub(crate) const BLOCK: usize = 16;
+
+/// In instances.
+pub(super) const PREFETCH_DISTANCE: usize = 2 * BLOCK;
+
+/// Fills a multiple of [`BLOCK`] records from the front of `items`.
+#[inline(never)]
+pub(super) fn pack_blocks<T: MultiMeshInstance>(
+    level: Level,
+    items: &[T],
+    output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) {
+    dispatch!(level, simd => pack_on(simd, items, output, bounds));
+}
+
+/// Packs items one at a time, which is quickest for a handful.
+#[inline]
+pub(super) fn pack_each<T: MultiMeshInstance>(
+    items: &[T],
+    output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) {
+    pack_on(Scalar, items, output, bounds);
+}
+
+#[inline(always)]
+fn pack_on<M: Math, T: MultiMeshInstance>(
+    math: M,
+    items: &[T],
+    output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) {
+    let mut finisher = Finisher::new(math, T::__STAGING, bounds.mesh);
+    let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(M::WIDTH);
+    let mut extras = output.extras.chunks_exact_mut(M::WIDTH * T::__EXTRA_WORDS.max(1));
+    let blocks = output.records.chunks_exact_mut(M::WIDTH);
+    for (items, records) in items.chunks_exact(M::WIDTH).zip(blocks) {
+        for item in ahead.next().unwrap_or_default() {
+            item.__prefetch();
+        }
+        if const { T::__STAGING.rows() == 2 } {
+            finisher.transforms2d(&mut Fused { items, records });
+        } else {
+            finisher.transforms3d(&mut Fused { items, records });
+        }
+        if const { T::__STAGING.srgb } {
+            let stride = stride_of::<T::Packed>();
+            let floats = &mut bytemuck::cast_slice_mut(records)[T::__STAGING.rows() * 4..];
+            finisher.colors(&mut InPlace { floats, stride, last: (M::WIDTH - 1) * stride });
+        }
+        if const { T::__EXTRA_WORDS > 0 }
+            && let Some(extras) = extras.next()
+        {
+            for (item, words) in items.iter().zip(extras.chunks_exact_mut(T::__EXTRA_WORDS)) {
+                item.__extras(words);
+            }
+        }
+    }
+    finisher.report(bounds);
+}
+
+struct Fused<'a, T: MultiMeshInstance> {
+    items: &'a [T],
+    records: &'a mut [T::Packed],
+}
+
+impl<T: MultiMeshInstance> Block for Fused<'_, T> {
+    /// Also stores the rest of the record.
+    #[inline(always)]
+    fn read<const N: usize>(&mut self, index: usize) -> Rows<f32, N> {
+        let staged = self.items[index].__stage();
+        let (rows, rest) = bytemuck::bytes_of(&staged).split_at(size_of::<Rows<f32, N>>());
+        bytemuck::bytes_of_mut(&mut self.records[index])[rows.len()..].copy_from_slice(rest);
+        bytemuck::pod_read_unaligned(rows)
+    }
+
+    #[inline(always)]
+    fn write<const N: usize>(&mut self, index: usize, rows: Rows<f32, N>) {
+        let rows = bytemuck::cast_slice(&rows);
+        bytemuck::bytes_of_mut(&mut self.records[index])[..rows.len()].copy_from_slice(rows);
+    }
+}

@@ -1,0 +1,180 @@
+//! Where instances come from, and which loop packs them.
+
+use arrayvec::ArrayVec;
+use fearless_simd::Level;
+
+use super::driver::{Output, stride_of};
+use super::fused::{self, BLOCK, PREFETCH_DISTANCE};
+use crate::instance::MultiMeshInstance;
+use crate::kernel::{self, BoundsBuilder};
+
+/// Instances handled between two passes: few enough to still be in the L1 cache for the second.
+pub(crate) const RUN: usize = 8 * BLOCK;
+
+/// Up to this many, filling out a vector costs more than it saves.
+const HANDFUL: usize = 3;
+
+/// Gathering items larger than this costs more than the fused loop saves.
+const LARGEST_GATHERED: usize = 256;
+
+pub(crate) trait Source {
+    type Item: MultiMeshInstance;
+
+    /// At least how many items are left. It is zero only at the end.
+    fn remaining(&mut self) -> usize;
+
+    /// Packs items into the front of `output` until either ends, and returns how many.
+    fn pack_into(&mut self, output: Output<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
+}
+
+impl<T: MultiMeshInstance> Source for &[T] {
+    type Item = T;
+
+    #[inline]
+    fn remaining(&mut self) -> usize {
+        self.len()
+    }
+
+    #[inline]
+    fn pack_into(&mut self, output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+        let count = self.len().min(output.records.len());
+        pack_slice(self, output.range(0..count), bounds);
+        *self = &self[count..];
+        count
+    }
+}
+
+/// An iterator as a source. One that maps indices to references gathers from a slice.
+pub(crate) struct Items<I: Iterator> {
+    /// `None` once it has ended.
+    rest: Option<I>,
+    peeked: Option<I::Item>,
+}
+
+impl<I: Iterator> Items<I> {
+    #[inline]
+    pub(crate) fn new(items: impl IntoIterator<IntoIter = I>) -> Self {
+        Self { rest: Some(items.into_iter()), peeked: None }
+    }
+}
+
+impl<T: MultiMeshInstance, I: Iterator<Item = T>> Source for Items<I> {
+    type Item = T;
+
+    #[inline]
+    fn remaining(&mut self) -> usize {
+        let Some(rest) = &mut self.rest else { return 0 };
+        self.peeked = self.peeked.take().or_else(|| rest.next());
+        if self.peeked.is_some() { rest.size_hint().0.saturating_add(1) } else { 0 }
+    }
+
+    #[inline]
+    fn pack_into(&mut self, mut output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+        let (Some(first), Some(mut rest)) = (self.peeked.take(), self.rest.take()) else {
+            return 0;
+        };
+        let room = output.records.len();
+        let count = if const { T::__OPTIMISED && size_of::<T>() <= LARGEST_GATHERED }
+            && needs_kernel::<T>(bounds)
+        {
+            gather(first, &mut rest, output, bounds)
+        } else {
+            let first = pack_in_place(&mut [first].into_iter(), output.reborrow(), bounds);
+            first + pack_in_place(&mut rest, output.range(first..room), bounds)
+        };
+        self.rest = (count == room).then_some(rest);
+        count
+    }
+}
+
+/// Whether a plain loop is fastest when no bounds are wanted. A whole 3D transform is three vector
+/// moves already, and the `u8` format does not fill vectors.
+pub(super) const fn is_a_copy<T: MultiMeshInstance>() -> bool {
+    let staging = T::__STAGING;
+    staging.is_finished() && (staging.whole && staging.rows() == 3 || !T::LAYOUT.fits_godot4())
+}
+
+#[inline(always)]
+fn needs_kernel<T: MultiMeshInstance>(bounds: &BoundsBuilder) -> bool {
+    !T::__STAGING.is_finished() || bounds.mesh.is_some()
+}
+
+/// Fills all of `output` from the front of `items`. Those beyond it are only prefetched.
+#[inline]
+fn pack_slice<T: MultiMeshInstance>(
+    items: &[T],
+    mut output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) {
+    let (count, mut done) = (output.records.len(), 0);
+    // The fused loop is compiled with the user's crate, and crawls unless that is optimised.
+    if const { T::__OPTIMISED } && (!is_a_copy::<T>() || bounds.mesh.is_some()) {
+        done = count / BLOCK * BLOCK;
+        if done > 0 {
+            fused::pack_blocks(Level::new(), items, output.reborrow().range(0..done), bounds);
+        }
+        if count - done <= HANDFUL {
+            return fused::pack_each(&items[done..count], output.range(done..count), bounds);
+        }
+    }
+    pack_in_place(
+        &mut items[done..count].iter(),
+        output.range(done..count).of_references(),
+        bounds,
+    );
+}
+
+/// Moves items into a queue, a run at a time, so that the fused loop can take them as a slice.
+#[inline]
+fn gather<T: MultiMeshInstance>(
+    first: T,
+    rest: &mut impl Iterator<Item = T>,
+    mut output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) -> usize {
+    let mut queue = ArrayVec::<T, { RUN + PREFETCH_DISTANCE }>::new();
+    queue.push(first);
+    let mut count = 0;
+    loop {
+        let wanted = queue.capacity().min(output.records.len() - count);
+        while queue.len() < wanted {
+            let Some(item) = rest.next() else { break };
+            queue.push(item);
+        }
+        let run = if queue.is_full() { RUN } else { queue.len() };
+        pack_slice(&queue, output.reborrow().range(count..count + run), bounds);
+        count += run;
+        if !queue.is_full() {
+            return count;
+        }
+        queue.drain(..RUN);
+    }
+}
+
+/// Stages items in the output, and has mmbuf's own compiled kernel finish them there.
+#[inline]
+fn pack_in_place<T: MultiMeshInstance>(
+    items: &mut impl Iterator<Item = T>,
+    mut output: Output<'_, T>,
+    bounds: &mut BoundsBuilder,
+) -> usize {
+    let (room, mut count) = (output.records.len(), 0);
+    let run = if needs_kernel::<T>(bounds) { RUN } else { room };
+    while count < room {
+        let (start, end) = (count, room.min(count + run));
+        while count < end {
+            let Some(item) = items.next() else { break };
+            output.records[count] = item.__stage();
+            output.write_extras(count, &item);
+            count += 1;
+        }
+        if needs_kernel::<T>(bounds) {
+            let floats = bytemuck::cast_slice_mut(&mut output.records[start..count]);
+            kernel::finish(Level::new(), T::__STAGING, floats, stride_of::<T::Packed>(), bounds);
+        }
+        if count < end {
+            break;
+        }
+    }
+    count
+}
