@@ -11,6 +11,7 @@ mod mistakes;
 mod model;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
@@ -19,24 +20,32 @@ use mistakes::Mistakes;
 
 /// These attributes say what is packed:
 ///
-/// | Field attribute | Arguments |
+/// | Attribute | Arguments |
 /// |---|---|
-/// | `#[transform3d(..)]` | none for a whole transform, or one of `position`, `rotation`, `euler`, `yaw`, `direction` and `scale` |
+/// | `#[transform3d(..)]` | none for a whole transform, or one of `position`, `rotation`, `euler`, `yaw`, `direction`, `basis`, `up` and `scale` |
 /// | `#[transform2d(..)]` | none for a whole transform, or one of `position`, `rotation`, `direction` and `scale` |
-/// | `#[color(..)]` | the format `f32` (default) or `u8`; the lanes `rgb` or `a`; `srgb_to_linear` |
-/// | `#[custom(..)]` | the format `f32` (default) or `u8`; a run of the lanes `xyzw`; `cast` |
+/// | `#[color(..)]` | the format `f32` (default) or `u8`; a run of the lanes `rgba`; `srgb_to_linear` |
+/// | `#[custom(..)]` | the format `f32` (default) or `u8`; a run of the lanes `xyzw`; `cast`; `name = accessor` |
+/// | `#[extra(..)]` | `name = accessor`. The value reaches the shader in a texture, exact to the bit |
 ///
-/// Each also takes `with = path`, a function that converts a reference to the field first. A
-/// struct needs a transform, and fields with no attribute are not packed.
+/// On a field, an attribute packs that field. On the struct or enum itself it ends in
+/// `from = EXPRESSION`, where `self` is a reference to the instance, as in
+/// `#[custom(x, name = health, from = self.hp / self.max_hp)]`. Either kind takes `with = path`, a
+/// function that converts a reference to the value first.
 ///
-/// | Struct option in `#[mmbuf(..)]` | Meaning |
+/// An instance needs a transform, and fields with no attribute are not packed.
+///
+/// | Option in `#[mmbuf(..)]` | Meaning |
 /// |---|---|
 /// | `pod` | The `#[repr(C)]` struct is its own record, so a `Vec` of it is the buffer |
 /// | `godot = 4` | Refuse the `u8` formats, which only Godot 3 has |
 /// | `flip_y` | Negate the local Y axis, since a `QuadMesh` is upside down in 2D |
 /// | `packed = Name` | Name the record |
 /// | `crate = path` | Where `mmbuf` is, when renamed or re-exported |
-#[proc_macro_derive(MultiMeshInstance, attributes(mmbuf, transform3d, transform2d, color, custom))]
+#[proc_macro_derive(
+    MultiMeshInstance,
+    attributes(mmbuf, transform3d, transform2d, color, custom, extra)
+)]
 pub fn derive_multi_mesh_instance(input: TokenStream) -> TokenStream {
     derive(&parse_macro_input!(input)).into()
 }

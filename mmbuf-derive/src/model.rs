@@ -1,8 +1,10 @@
-//! A struct as its attributes describe it. Tokens are kept wherever an error may point.
+//! A type as its attributes describe it. Tokens are kept wherever an error may point.
 
 use std::ops::Range;
 
-use syn::{DeriveInput, ExprPath, Field, Ident, Member, Path};
+use proc_macro2::TokenStream;
+use syn::ext::IdentExt;
+use syn::{DeriveInput, ExprPath, Ident, Member, Path, Type};
 
 pub(crate) struct Instance<'a> {
     pub(crate) input: &'a DeriveInput,
@@ -10,9 +12,10 @@ pub(crate) struct Instance<'a> {
     pub(crate) transforms: Vec<TransformField<'a>>,
     pub(crate) colors: Vec<DataField<'a>>,
     pub(crate) customs: Vec<DataField<'a>>,
+    pub(crate) extras: Vec<Source<'a>>,
     /// Fields with none of our attributes.
-    pub(crate) unpacked: Vec<&'a Field>,
-    /// Whether a mistake may hide a transform, so that having none is no news.
+    pub(crate) unpacked: Vec<Field<'a>>,
+    /// Whether a transform attribute was dropped for a mistake, which explains a missing transform.
     pub(crate) transform_unknown: bool,
 }
 
@@ -26,24 +29,63 @@ pub(crate) struct Options {
     pub(crate) runtime: Option<Path>,
 }
 
-/// One attribute on one field.
+/// Where one attribute gets its value.
 pub(crate) struct Source<'a> {
-    pub(crate) field: &'a Field,
-    pub(crate) member: Member,
-    /// The field's position in the struct.
-    pub(crate) index: usize,
     /// The attribute's name.
     pub(crate) attribute: &'a Ident,
+    pub(crate) origin: Origin<'a>,
     pub(crate) with: Option<ExprPath>,
+    /// The value of `name`.
+    pub(crate) name: Option<Ident>,
 }
 
-impl Source<'_> {
+pub(crate) enum Origin<'a> {
+    Field(Field<'a>),
+    /// The value of `from`, in the type's attribute at `index`.
+    Expression {
+        tokens: TokenStream,
+        index: usize,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct Field<'a> {
+    pub(crate) member: Member,
+    pub(crate) ty: &'a Type,
+    /// The field's position in the struct.
+    pub(crate) index: usize,
+}
+
+impl Field<'_> {
     /// The field's name without `r#`, or its index.
     pub(crate) fn name(&self) -> String {
         match &self.member {
-            Member::Named(name) => syn::ext::IdentExt::unraw(name).to_string(),
+            Member::Named(name) => name.unraw().to_string(),
             Member::Unnamed(index) => index.index.to_string(),
         }
+    }
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn field(&self) -> Option<&Field<'a>> {
+        match &self.origin {
+            Origin::Field(field) => Some(field),
+            Origin::Expression { .. } => None,
+        }
+    }
+
+    /// What an error about another attribute calls this one.
+    pub(crate) fn describe(&self) -> String {
+        match self.field() {
+            Some(field) => format!("field `{}`", field.name()),
+            None => format!("another `#[{}]` with `from`", self.attribute),
+        }
+    }
+
+    /// The name for its accessor in a shader, if `name` or a field gives one.
+    pub(crate) fn accessor(&self) -> Option<String> {
+        let given = self.name.as_ref().map(|name| name.unraw().to_string());
+        given.or_else(|| self.field().map(Field::name))
     }
 }
 
@@ -61,6 +103,7 @@ pub(crate) enum Part {
     Whole,
     Position,
     Rotation(Rotation),
+    Up,
     Scale,
 }
 
@@ -71,9 +114,10 @@ pub(crate) enum Rotation {
     Yaw,
     Angle,
     Direction,
+    Basis,
 }
 
-/// A share of the color or of the custom data.
+/// Some lanes of the color or of the custom data.
 pub(crate) struct DataField<'a> {
     pub(crate) source: Source<'a>,
     pub(crate) format: Format,
@@ -91,6 +135,11 @@ impl DataField<'_> {
     pub(crate) fn spell(&self, lanes: Range<usize>) -> &'static str {
         let letters = if self.source.attribute == "color" { "rgba" } else { "xyzw" };
         &letters[lanes]
+    }
+
+    /// The name for its accessor in a shader.
+    pub(crate) fn accessor(&self) -> String {
+        self.source.accessor().unwrap_or_else(|| self.spell(self.lanes.clone()).to_owned())
     }
 }
 

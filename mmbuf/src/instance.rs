@@ -85,9 +85,13 @@ pub trait MultiMeshInstance {
         [None; 4]
     }
 
-    /// False for the record of a generic struct, whose `__custom_fields` have no one answer.
+    /// False for the record of a generic struct, if its `__custom_fields` depend on the parameters.
     #[doc(hidden)]
     const __KNOWS_FIELDS: bool = true;
+
+    /// The `#[extra]` fields, in the order of their words.
+    #[doc(hidden)]
+    const __EXTRA_FIELDS: &'static [ExtraField] = &[];
 
     /// How many 32-bit words the `#[extra]` fields take.
     #[doc(hidden)]
@@ -109,13 +113,16 @@ pub type CustomFields = [Option<CustomField>; 4];
 /// A field's share of the custom data.
 #[derive(Clone, Copy, Debug)]
 pub struct CustomField {
-    /// The field's name, or its index in a tuple struct.
+    /// The name for its accessor in a shader, without the struct's.
     pub name: &'static str,
     /// How many lanes it fills.
     pub width: usize,
     /// What the lanes hold.
     pub kind: LaneKind,
 }
+
+/// An `#[extra]` field, whose `width` is in words.
+pub type ExtraField = CustomField;
 
 macro_rules! through_reference {
     ($($reference:ty),*) => {$(
@@ -127,6 +134,7 @@ macro_rules! through_reference {
             const __NAME: &'static str = T::__NAME;
             const __OPTIMISED: bool = T::__OPTIMISED;
             const __KNOWS_FIELDS: bool = T::__KNOWS_FIELDS;
+            const __EXTRA_FIELDS: &'static [ExtraField] = T::__EXTRA_FIELDS;
             const __EXTRA_WORDS: usize = T::__EXTRA_WORDS;
             const __LOST_EXTRAS: bool = T::__LOST_EXTRAS;
 

@@ -5,11 +5,26 @@ pub use std::option::Option::{None, Some};
 pub use bytemuck::{Pod, Zeroable};
 
 pub use crate::convert::custom::LaneKind;
-use crate::convert::{Lane, ToCustom, to_byte};
-pub use crate::instance::{CustomField, CustomFields, pack_one};
+use crate::convert::{ExtraValue, Lane, ToCustom, ToExtra};
+pub use crate::instance::{CustomField, CustomFields, ExtraField, pack_one};
 use crate::kernel::srgb_to_linear;
-pub use crate::kernel::{Rotation2d, Rotation3d, Staged, Staging, flip_scale, stage2d, stage3d};
+pub use crate::kernel::{
+    Rotation2d, Rotation3d, Staged, Staging, flip_scale, scaled_basis, stage2d, stage3d, with_up,
+};
 use crate::layout::{Rows2d, Rows3d};
+// Under their public names, Rust 1.89 would report a wrong `crate = path` once for each of these,
+// with a hint to import it.
+pub use crate::{Format as DataFormat, TransformFormat as Dimensions, convert as traits};
+
+/// Passes on the value of a `from`. The compiler parses it only then, so that a syntax error in it
+/// is one error and does not discard the rest of the derive.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __expression {
+    ($($token:tt)*) => { $($token)* };
+}
+
+pub use __expression as expression;
 
 /// `to_custom` with no associated type in its result, which would repeat a field's error.
 #[inline(always)]
@@ -19,13 +34,21 @@ pub fn custom_lanes<T: ToCustom<N, Lane = L> + ?Sized, L: Lane, const N: usize>(
     value.to_custom()
 }
 
-/// Custom lanes in the `f32` format.
+/// `custom_lanes` for an expression, where a `_` for the type would get an error of its own.
+#[inline(always)]
+pub fn custom_lanes_of<L: Lane, const N: usize>(
+    value: &(impl ToCustom<N, Lane = L> + ?Sized),
+) -> [L; N] {
+    value.to_custom()
+}
+
+/// Lanes in the `f32` format.
 #[inline(always)]
 pub fn lane_floats<L: Lane, const N: usize>(lanes: [L; N]) -> [f32; N] {
     map_lanes!(lanes, |lane| lane.float())
 }
 
-/// Custom lanes in the `u8` format.
+/// Lanes in the `u8` format.
 #[inline(always)]
 pub fn lane_bytes<L: Lane, const N: usize>(lanes: [L; N]) -> [u8; N] {
     map_lanes!(lanes, |lane| lane.byte())
@@ -33,16 +56,50 @@ pub fn lane_bytes<L: Lane, const N: usize>(lanes: [L; N]) -> [u8; N] {
 
 /// The kind of the lanes that `read` returns, whose type may have no name after a `with`.
 #[inline(always)]
-pub fn lane_kind<T: ?Sized, L: Lane, const N: usize>(_read: fn(&T) -> [L; N]) -> LaneKind {
+pub fn lane_kind<'a, T: ?Sized, L: Lane, const N: usize>(_read: fn(&'a T) -> [L; N]) -> LaneKind {
     L::KIND
 }
 
-/// An sRGB color as linear bytes. The `u8` format has no room to stage it for the kernel.
-pub fn linear_bytes<const N: usize>(mut color: [f32; N]) -> [u8; N] {
-    for channel in color.iter_mut().take(3) {
+/// Applies `srgb_to_linear` to the lanes of a color from `first_lane` on, except to alpha.
+#[inline]
+pub fn linear_lanes<const N: usize>(mut lanes: [f32; N], first_lane: usize) -> [f32; N] {
+    for channel in lanes.iter_mut().take(3 - first_lane) {
         *channel = srgb_to_linear(*channel);
     }
-    color.map(to_byte)
+    lanes
+}
+
+/// `to_extra` with no associated type in its result, as for `custom_lanes`.
+#[inline(always)]
+pub fn extra_value<T: ToExtra<Value = V> + ?Sized, V: ExtraValue>(value: &T) -> V {
+    value.to_extra()
+}
+
+/// Describes the extra that `read` returns.
+pub const fn extra_field<'a, T: ?Sized, V: ExtraValue>(
+    name: &'static str,
+    _read: fn(&'a T) -> V,
+) -> ExtraField {
+    ExtraField { name, width: V::WORDS, kind: V::KIND }
+}
+
+/// The words that all of `fields` take.
+pub const fn count_words(mut fields: &[ExtraField]) -> usize {
+    let mut words = 0;
+    while let [first, rest @ ..] = fields {
+        (words, fields) = (words + first.width, rest);
+    }
+    words
+}
+
+/// Writes `value` to the front of `words`, and moves past it.
+#[inline(always)]
+pub fn write_extra<V: ExtraValue>(value: V, words: &mut &mut [u32]) {
+    let (front, rest) = std::mem::take(words).split_at_mut(V::WORDS);
+    for (index, word) in front.iter_mut().enumerate() {
+        *word = value.word(index);
+    }
+    *words = rest;
 }
 
 /// `Copy`, with an error in our words.

@@ -152,7 +152,7 @@ fn srgb_keeps_black_white_and_alpha_exact() {
 }
 
 #[test]
-fn byte_slots_that_read_as_nan_keep_their_bits() {
+fn bytes_that_read_as_nan_keep_their_bits() {
     #[derive(mmbuf::MultiMeshInstance, Clone)]
     struct Item(#[transform2d(rotation)] f32, #[color(u8)] [u8; 4], #[custom(u8)] [u8; 4]);
 
@@ -168,4 +168,30 @@ fn byte_slots_that_read_as_nan_keep_their_bits() {
     for record in mmbuf::from_floats::<Item>(&buffer).unwrap() {
         assert_eq!((record.color, record.custom), (signalling, quiet));
     }
+}
+
+#[test]
+fn any_run_of_lanes() {
+    let split = data! {
+        #[color(ba)] glam::Vec2 = glam::vec2(0.25, 0.5), #[color(r)] u8 = 51
+    };
+    assert_eq!(split.color, [0.2, 1., 0.25, 0.5]);
+    assert_eq!(data! { #[color(u8, gba)] [u8; 3] = [1, 2, 3] }.color, [255, 1, 2, 3]);
+}
+
+#[test]
+fn srgb_converts_only_the_lanes_that_ask_for_it() {
+    let [linear, ..] = data! { #[color(srgb_to_linear)] [f32; 3] = [0.5; 3] }.color;
+    let mixed = data! {
+        #[color(r, srgb_to_linear)] f32 = 0.5,
+        #[color(g)] f32 = 0.5,
+        #[color(ba, srgb_to_linear)] [f32; 2] = [0.5; 2]
+    };
+    assert_eq!(mixed.color, [linear, 0.5, linear, 0.5]);
+    let tail = data! { #[color(gba, srgb_to_linear)] [f32; 3] = [0.5; 3] };
+    assert_eq!(tail.color, [1., linear, linear, 0.5]);
+    let bytes = data! {
+        #[color(u8, rg)] [u8; 2] = [128; 2], #[color(u8, ba, srgb_to_linear)] [u8; 2] = [128; 2]
+    };
+    assert_eq!(bytes.color, [128, 128, 55, 128]);
 }

@@ -28,10 +28,13 @@ mod bulk;
 mod color;
 mod custom;
 mod errors;
+mod extras;
+mod from;
 mod known_values;
 mod math_libraries;
 mod shader;
 mod structs;
+mod up;
 
 #[track_caller]
 fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use glam::{Affine2, Affine3A, Quat, Vec2, Vec3, Vec4};
+use glam::{Affine2, Affine3A, Mat3, Quat, Vec2, Vec3, Vec4};
 use mmbuf::{Layout, MultiMeshInstance};
 use serde::{Deserialize, Serialize};
 
@@ -15,13 +15,39 @@ pub struct Sample {
     quaternion: [f32; 4],
     /// Euler angles or a direction. Its first component is also the lone angle.
     turn: [f32; 3],
+    basis: [[f32; 3]; 3],
+    up: [f32; 3],
+    /// The direction that goes with `up`.
+    ahead: [f32; 3],
     scale: [f32; 3],
     color: [f32; 4],
     custom: [f32; 4],
 }
 
-/// Seeded samples with no symmetry, mirrored scales, and colors a little out of range.
+/// `up`, `ahead`, and a factor for `basis`.
+const AWKWARD: [([f32; 3], [f32; 3], f32); 8] = [
+    ([0., 0., 0.], [1., 2., 3.], 0.),
+    ([0., -2., 0.], [1., 2., 3.], -1.),
+    ([1., 2., 3.], [0., 0., 0.], 1.),
+    ([1., 2., 3.], [2., 4., 6.], 1.),
+    ([1., -2., 3.], [-3., 6., -9.], 1.),
+    ([0., 1., 0.], [0., -1., 0.], 1.),
+    ([1e-30, -2e-30, 3e-30], [3e30, 1e30, -2e30], 1e-30),
+    ([3e38, 1e38, -2e38], [1e-40, 2e-40, 3e-40], 1e30),
+];
+
+/// `count` ordinary samples, and then the awkward ones.
 pub fn samples(count: usize) -> Vec<Sample> {
+    let mut samples = random_samples(count + AWKWARD.len());
+    for (sample, (up, ahead, size)) in samples[count..].iter_mut().zip(AWKWARD) {
+        let basis = sample.basis.map(|axis| axis.map(|component| component * size));
+        *sample = Sample { up, ahead, basis, ..*sample };
+    }
+    samples
+}
+
+/// Seeded samples with no symmetry, mirrored scales, and colors a little out of range.
+fn random_samples(count: usize) -> Vec<Sample> {
     fn between<const N: usize>(rng: &mut Rng, low: f32, high: f32) -> [f32; N] {
         std::array::from_fn(|_| low + rng.f32() * (high - low))
     }
@@ -32,6 +58,9 @@ pub fn samples(count: usize) -> Vec<Sample> {
             position: between(rng, -100., 100.),
             quaternion: between(rng, -2., 2.),
             turn: between(rng, -7., 7.),
+            basis: [(); 3].map(|()| between(rng, -4., 4.)),
+            up: between(rng, -3., 3.),
+            ahead: between(rng, -3., 3.),
             scale: between(rng, -2., 2.),
             color: between(rng, -0.1, 1.1),
             // Every other one lies just below a step of the `u8` format.
@@ -114,9 +143,9 @@ pub fn cases(godot: u8) -> Vec<Case> {
         "f32 none": color f32, ; "f32 u8": color f32, custom u8; "f32 f32": color f32, custom f32;
     }
     macro_rules! parts {
-        ($name:literal, $(#[$option:meta])? $transform:ident, $vector:path, $type:ty, |$s:ident| $(#[$turn:meta] $turn_type:ty = $value:expr)?) => {
+        ($name:literal, $(#[$option:meta])? $transform:ident, $vector:path, $type:ty, |$s:ident| $(#[$turn:meta] $turn_type:ty = $value:expr),*) => {
             cases.push(case!($name, $(#[$option])? |$s| #[$transform(scale)] $type = $vector($s.scale),
-                $(#[$turn] $turn_type = $value,)? #[$transform(position)] $type = $vector($s.position)))
+                $(#[$turn] $turn_type = $value,)* #[$transform(position)] $type = $vector($s.position)))
         };
     }
     parts!("3d unturned none none", transform3d, Vec3::from, Vec3, |s|);
@@ -131,6 +160,14 @@ pub fn cases(godot: u8) -> Vec<Case> {
         direction
     )]
     [f32; 3] = s.turn);
+    parts! { "3d basis none none", transform3d, Vec3::from, Vec3,
+    |s| #[transform3d(basis)] Mat3 = Mat3::from_cols_array_2d(&s.basis) }
+    parts! { "3d up none none", transform3d, Vec3::from, Vec3,
+    |s| #[transform3d(up)] [f32; 3] = s.up }
+    parts! { "3d yaw_and_up none none", transform3d, Vec3::from, Vec3,
+    |s| #[transform3d(yaw)] f32 = s.turn[0], #[transform3d(up)] [f32; 3] = s.up }
+    parts! { "3d direction_and_up none none", transform3d, Vec3::from, Vec3,
+    |s| #[transform3d(up)] [f32; 3] = s.up, #[transform3d(direction)] [f32; 3] = s.ahead }
     parts!("2d unturned none none", transform2d, flat, Vec2, |s|);
     parts!("2d rotation none none", transform2d, flat, Vec2, |s| #[transform2d(rotation)]
     f32 = s.turn[0]);
@@ -181,7 +218,9 @@ pub fn assert_agrees(godot: u8, verdict: &Verdict) {
             let theirs = f32::from_bits(
                 u32::from_str_radix(&hex[index * 8..][..8], 16).unwrap().swap_bytes(),
             );
-            let agree = if computed {
+            let agree = if name.contains("basis") {
+                ours == theirs
+            } else if computed {
                 (ours - theirs).abs() <= 1e-5
             } else {
                 ours.to_bits() == theirs.to_bits()

@@ -13,6 +13,15 @@ pub(super) struct Argument {
     pub(super) value: Option<TokenStream>,
 }
 
+/// An identifier or a keyword.
+pub(super) struct Word(pub(super) Ident);
+
+impl Parse for Word {
+    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        Ident::parse_any(input).map(Self)
+    }
+}
+
 /// The attribute's arguments, less any that are malformed or repeated.
 pub(super) fn read(attribute: &Attribute, mistakes: &mut Mistakes) -> Vec<Argument> {
     let tokens = match &attribute.meta {
@@ -56,21 +65,23 @@ fn argument(input: ParseStream<'_>, mistakes: &mut Mistakes) -> syn::Result<Opti
     }
     let word = input.call(Ident::parse_any)?;
     let value = match input.parse::<Option<Token![=]>>()? {
+        Some(_) if word == "from" => Some(input.parse()?),
         Some(_) => Some(value(input)?),
         None => None,
     };
     if at_end(input) {
         return Ok(Some(Argument { word, value }));
     }
-    mistakes.add(up_to_comma(input)?, format!("expected a comma after `{word}`"));
+    let expected = if word == "from" { "`=`" } else { "a comma" };
+    mistakes.add(up_to_comma(input)?, format!("expected {expected} after `{word}`"));
     Ok(None)
 }
 
-/// A path or a literal. Anything else may hold commas of its own, so it takes the whole rest.
+/// A path, a word or a literal. Anything else may hold commas of its own, so it takes the whole rest.
 fn value(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     if holds_only::<ExprPath>(input) {
         Ok(input.parse::<ExprPath>()?.into_token_stream())
-    } else if holds_only::<Lit>(input) || at_end(input) {
+    } else if holds_only::<Word>(input) || holds_only::<Lit>(input) || at_end(input) {
         up_to_comma(input)
     } else {
         input.parse()
@@ -125,10 +136,5 @@ impl Argument {
         let at = if value.is_empty() { word.to_token_stream() } else { value };
         mistakes.add(at, format!("`{word}` takes {what}, as in `{word} = {example}`"));
         None
-    }
-
-    /// The value of `with`.
-    pub(super) fn function(self, mistakes: &mut Mistakes) -> Option<ExprPath> {
-        self.value("the path of a function", "Team::index", mistakes)
     }
 }

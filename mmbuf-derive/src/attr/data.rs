@@ -1,20 +1,19 @@
 //! `#[color(..)]` and `#[custom(..)]`
 
-use std::ops::Range;
+use syn::Ident;
 
-use syn::Attribute;
-
-use super::arguments;
+use super::arguments::Argument;
 use crate::mistakes::Mistakes;
 use crate::model::{DataField, Format, Source};
 
 pub(super) fn read<'a>(
-    attribute: &Attribute,
     source: Source<'a>,
+    arguments: Vec<Argument>,
     mistakes: &mut Mistakes,
-) -> Option<DataField<'a>> {
+) -> DataField<'a> {
     let name = source.attribute;
     let is_color = name == "color";
+    let conversion = if is_color { "srgb_to_linear" } else { "cast" };
     let mut field = DataField {
         source,
         format: Format::F32,
@@ -23,8 +22,8 @@ pub(super) fn read<'a>(
         lanes_word: name.clone(),
         conversion: None,
     };
-    let earlier_mistakes = mistakes.count();
-    for argument in arguments::read(attribute, mistakes) {
+    let letters = field.spell(0..4);
+    for argument in arguments {
         let word = argument.word.to_string();
         if let Some(format) =
             [Format::U8, Format::F32].into_iter().find(|format| format.name() == word)
@@ -32,12 +31,11 @@ pub(super) fn read<'a>(
             if field.format_word != *name {
                 mistakes.add(
                     &argument.word,
-                    "there are two formats: keep `f32`, or `u8` for Godot 3's one-slot format",
+                    "there are two formats: keep `f32`, or `u8` for Godot 3's bytes",
                 );
             }
             (field.format, field.format_word) = (format, argument.flag(mistakes));
-        } else if let Some(lanes) = if is_color { color_lanes(&word) } else { custom_lanes(&word) }
-        {
+        } else if let Some(start) = letters.find(&word) {
             if field.lanes_word != *name {
                 let example = field.spell(0..3);
                 mistakes.add(
@@ -45,13 +43,11 @@ pub(super) fn read<'a>(
                     format!("lanes are named twice: write them as one word, such as `{example}`"),
                 );
             }
-            (field.lanes, field.lanes_word) = (lanes, argument.flag(mistakes));
-        } else if word == "with" {
-            field.source.with = argument.function(mistakes);
-        } else if word == if is_color { "srgb_to_linear" } else { "cast" } {
+            (field.lanes, field.lanes_word) = (start..start + word.len(), argument.flag(mistakes));
+        } else if word == conversion {
             field.conversion = Some(argument.flag(mistakes));
         } else {
-            mistakes.add(&argument.word, explain_unknown(&word, is_color));
+            mistakes.add(&argument.word, explain_unknown(&word, name, letters, conversion));
         }
     }
     if let Some(conversion) = &field.conversion {
@@ -63,27 +59,14 @@ pub(super) fn read<'a>(
         } else if !is_color && field.format == Format::U8 {
             mistakes.add(
                 conversion,
-                "`cast` gives a float, which the `u8` format has no room for: write `f32`, or split the integer into bytes by `with = path`",
+                "`cast` gives a float, which the `u8` format has no room for: write `f32`, or split the integer into bytes by `with` or `from`",
             );
         }
     }
-    (mistakes.count() == earlier_mistakes).then_some(field)
+    field
 }
 
-fn color_lanes(word: &str) -> Option<Range<usize>> {
-    match word {
-        "rgba" => Some(0..4),
-        "rgb" => Some(0..3),
-        "a" => Some(3..4),
-        _ => None,
-    }
-}
-
-fn custom_lanes(word: &str) -> Option<Range<usize>> {
-    "xyzw".find(word).map(|start| start..start + word.len())
-}
-
-fn explain_unknown(word: &str, is_color: bool) -> String {
+fn explain_unknown(word: &str, attribute: &Ident, letters: &str, conversion: &str) -> String {
     let looks_like_lanes = word.chars().all(|letter| "xyzwrgba".contains(letter));
     let looks_like_format =
         word.len() > 1 && word.chars().skip(1).all(|letter| letter.is_ascii_digit());
@@ -91,19 +74,15 @@ fn explain_unknown(word: &str, is_color: bool) -> String {
         format!(
             "unknown format `{word}`: the buffer stores `f32`, or `u8` on Godot 3, whatever the field's own type"
         )
-    } else if looks_like_lanes && is_color {
-        format!("a color has no lanes `{word}`: write `rgb` or `a`, or no lanes for all of it")
     } else if looks_like_lanes {
+        let (one, two, three) = (&letters[..1], &letters[..2], &letters[1..]);
         format!(
-            "`{word}` is not a run of the four lanes `xyzw`: name neighbours in order, such as `x`, `xy` or `yzw`"
-        )
-    } else if is_color {
-        format!(
-            "unknown argument `{word}`: `#[color]` takes a format (`f32` or `u8`), lanes (`rgb` or `a`), `srgb_to_linear` and `with = path`"
+            "`{word}` is not a run of the four lanes `{letters}`: name neighbours in order, such as `{one}`, `{two}` or `{three}`"
         )
     } else {
+        let name = if attribute == "custom" { "`name`, " } else { "" };
         format!(
-            "unknown argument `{word}`: `#[custom]` takes a format (`f32` or `u8`), lanes (a run of `xyzw`), `cast` and `with = path`"
+            "unknown argument `{word}`: `#[{attribute}]` takes a format (`f32` or `u8`), lanes (a run of `{letters}`), `{conversion}`, {name}`with` and `from`"
         )
     }
 }

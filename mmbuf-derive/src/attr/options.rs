@@ -46,8 +46,8 @@ pub(super) fn read(attribute: &Attribute, options: &mut Options, mistakes: &mut 
 }
 
 /// Returns whether there was a value already.
-fn keep_first<T>(slot: &mut Option<T>, value: Option<T>) -> bool {
-    let repeated = slot.is_some() && value.is_some();
-    *slot = slot.take().or(value);
+fn keep_first<T>(kept: &mut Option<T>, value: Option<T>) -> bool {
+    let repeated = kept.is_some() && value.is_some();
+    *kept = kept.take().or(value);
     repeated
 }

@@ -1,17 +1,17 @@
 //! `#[transform3d(..)]` and `#[transform2d(..)]`
 
-use syn::Attribute;
-
-use super::arguments;
+use super::arguments::Argument;
 use crate::mistakes::Mistakes;
 use crate::model::{Part, Rotation, Source, TransformField};
 
-const PARTS_3D: [(&str, Part); 6] = [
+const PARTS_3D: [(&str, Part); 8] = [
     ("position", Part::Position),
     ("rotation", Part::Rotation(Rotation::Quaternion)),
     ("euler", Part::Rotation(Rotation::Euler)),
     ("yaw", Part::Rotation(Rotation::Yaw)),
     ("direction", Part::Rotation(Rotation::Direction)),
+    ("basis", Part::Rotation(Rotation::Basis)),
+    ("up", Part::Up),
     ("scale", Part::Scale),
 ];
 
@@ -23,16 +23,15 @@ const PARTS_2D: [(&str, Part); 4] = [
 ];
 
 pub(super) fn read<'a>(
-    attribute: &Attribute,
     source: Source<'a>,
+    arguments: Vec<Argument>,
     mistakes: &mut Mistakes,
-) -> Option<TransformField<'a>> {
+) -> TransformField<'a> {
     let name = source.attribute;
     let (dimensions, parts) =
         if name == "transform3d" { (3, &PARTS_3D[..]) } else { (2, &PARTS_2D[..]) };
     let mut field = TransformField { source, dimensions, part: Part::Whole, word: name.clone() };
-    let earlier_mistakes = mistakes.count();
-    for argument in arguments::read(attribute, mistakes) {
+    for argument in arguments {
         let word = &argument.word;
         match parts.iter().find(|(part, _)| word == part) {
             Some(&(_, part)) if field.part == Part::Whole => (field.part, field.word) = (part, argument.flag(mistakes)),
@@ -40,7 +39,6 @@ pub(super) fn read<'a>(
                 word,
                 format!("an attribute names one part: write `#[{name}({})]` and `#[{name}({word})]` apart", field.word),
             ),
-            None if word == "with" => field.source.with = argument.function(mistakes),
             None if word == "flip_y" => mistakes.add(word, "`flip_y` is an option of the struct: write `#[mmbuf(flip_y)]` there"),
             None => {
                 let valid: String = parts.iter().map(|(part, _)| format!("`{part}`, ")).collect();
@@ -48,5 +46,5 @@ pub(super) fn read<'a>(
             }
         }
     }
-    (mistakes.count() == earlier_mistakes).then_some(field)
+    field
 }

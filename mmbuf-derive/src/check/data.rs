@@ -16,17 +16,17 @@ pub(super) fn check(fields: &mut Vec<DataField<'_>>, godot4: bool, mistakes: &mu
     }
 
     let Some(usual) = most_common(fields, |field| field.format) else { return };
-    let (format, usual_name) = (usual.format, usual.source.name());
+    let (format, other) = (usual.format, usual.source.describe());
     for field in fields.extract_if(.., |field| field.format != format) {
         let (attribute, format) = (field.source.attribute, format.name());
         mistakes.add(
             field.format_word,
-            format!("all `{attribute}` fields share one format, and field `{usual_name}` has `{format}`: write `{format}` here too"),
+            format!("all `{attribute}` fields share one format, and {other} has `{format}`: write `{format}` here too"),
         );
     }
 
     let mut candidates = mem::take(fields);
-    // Beside fields that name their lanes, it is the one that names none that is at fault.
+    // A field that takes all four lanes goes last, so that an overlap is blamed on it.
     candidates.sort_by_key(|field| field.lanes.len() == 4);
     for field in candidates {
         match fields.iter().find(|kept| !shared_lanes(kept, &field).is_empty()) {
@@ -47,12 +47,12 @@ fn explain_overlap(
 ) -> String {
     let free = free_lanes(filled);
     let fix = if free.is_empty() {
-        "an instance has just four lanes, so remove a field or give one fewer".to_owned()
+        "an instance has just four lanes, so give one fewer, or move it to `#[extra]`".to_owned()
     } else {
         format!("name lanes that are free (`{free}`)")
     };
-    let (other, shared) = (kept.source.name(), field.spell(shared_lanes(kept, field)));
-    format!("field `{other}` already fills `{shared}`: {fix}")
+    let (other, shared) = (kept.source.describe(), field.spell(shared_lanes(kept, field)));
+    format!("{other} already fills `{shared}`: {fix}")
 }
 
 /// The letters of the lanes that none of the fields fills. There must be a field.

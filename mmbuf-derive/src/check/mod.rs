@@ -1,6 +1,7 @@
-//! Rules that span attributes. Whatever breaks one leaves the model, so it breaks no other.
+//! Rules that span attributes. An attribute that breaks one is dropped, so it is reported once.
 
 mod data;
+mod names;
 mod pod;
 mod transform;
 
@@ -11,6 +12,7 @@ pub(crate) fn all(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     transform::check(instance, mistakes);
     data::check(&mut instance.colors, instance.options.godot4, mistakes);
     data::check(&mut instance.customs, instance.options.godot4, mistakes);
+    names::check(instance, mistakes);
     if let Some(name) = instance.options.packed.take_if(|name| *name == instance.input.ident) {
         mistakes.add(name, "the record needs a name of its own: choose another, or write `pod` to make the struct its own record");
     }

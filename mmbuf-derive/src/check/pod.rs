@@ -1,15 +1,16 @@
 //! A `pod` struct is the buffer as it stands. Its `Pod` impl is sound because of these rules and
 //! the field types that the expansion asserts.
 
-use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{DeriveInput, Ident, Meta};
+use syn::{DeriveInput, Ident, Member, Meta};
 
 use super::data::free_lanes;
 use crate::mistakes::Mistakes;
-use crate::model::{DataField, Format, Instance, Part, Source};
+use crate::model::{DataField, Format, Instance, Origin, Part, Source};
+use crate::tokens::words;
 
 pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
+    only_fields(instance, mistakes);
     nothing_converts(instance, mistakes);
     // A field that a mistake has dropped would look like a gap.
     if mistakes.count() == 0 {
@@ -33,7 +34,10 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
         mistakes.add(&input.generics, "a `pod` struct cannot be generic, since its layout must be known: remove the generics or `pod`");
     }
     for field in &instance.unpacked {
-        let at = field.ident.as_ref().map_or(field.ty.to_token_stream(), Ident::to_token_stream);
+        let at = match &field.member {
+            Member::Named(name) => name.to_token_stream(),
+            Member::Unnamed(_) => field.ty.to_token_stream(),
+        };
         mistakes.add(at, "every field of a `pod` struct is in the buffer: mark this one, keep it elsewhere, or remove `pod`");
     }
 }
@@ -42,6 +46,23 @@ fn converts(what: &str, instead: &str) -> String {
     format!(
         "nothing converts in a `pod` struct, so it cannot have {what}: {instead}, or remove `pod`"
     )
+}
+
+/// Refuses `#[extra]` and `from`.
+fn only_fields(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
+    for extra in instance.extras.drain(..) {
+        mistakes.add(extra.attribute, "a `pod` struct holds only what is in the buffer, and an extra is not: remove it or `pod`");
+    }
+    let mut is_field = |source: &Source<'_>| {
+        let Origin::Expression { tokens, .. } = &source.origin else { return true };
+        mistakes.add(tokens, converts("`from`", "store the value in a field"));
+        // The expression probably reads the fields that have no attribute.
+        instance.unpacked.clear();
+        false
+    };
+    instance.transforms.retain(|field| is_field(&field.source));
+    instance.colors.retain(|field| is_field(&field.source));
+    instance.customs.retain(|field| is_field(&field.source));
 }
 
 fn nothing_converts(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
@@ -71,7 +92,7 @@ fn nothing_converts(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
         {
             mistakes.add(
                 &split.lanes_word,
-                "a `pod` struct cannot split a `u8` slot: store one `[u8; 4]`, or remove `pod`",
+                "a `pod` struct cannot split the `u8` format's four bytes: store one `[u8; 4]`, or remove `pod`",
             );
             fields.clear();
         }
@@ -97,34 +118,23 @@ fn only_repr_c(input: &DeriveInput, pod: Option<&Ident>, mistakes: &mut Mistakes
     }
 }
 
-/// The words of a `repr`, also where `macro_rules!` has wrapped them in an invisible group.
-fn words(tokens: TokenStream) -> Vec<Ident> {
-    tokens
-        .into_iter()
-        .flat_map(|token| match token {
-            TokenTree::Ident(word) => vec![word],
-            TokenTree::Group(group) => words(group.stream()),
-            _ => Vec::new(),
-        })
-        .collect()
-}
-
 fn in_buffer_order(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     instance.colors.sort_by_key(|field| field.lanes.start);
     instance.customs.sort_by_key(|field| field.lanes.start);
     let transforms = instance.transforms.iter().map(|field| &field.source);
     let data = instance.colors.iter().chain(&instance.customs).map(|field| &field.source);
-    let sources: Vec<&Source<'_>> = transforms.chain(data).collect();
+    let fields = Vec::from_iter(
+        transforms.chain(data).filter_map(|source| Some((source.field()?, source.attribute))),
+    );
 
-    let shared =
-        |at: &usize| sources[..*at].iter().any(|earlier| earlier.index == sources[*at].index);
-    if let Some(at) = (0..sources.len()).find(shared) {
-        mistakes.add(sources[at].attribute, "a field of a `pod` struct has one place in the buffer: add a field for this attribute, or remove `pod`");
-    } else if let Some(pair) = sources.windows(2).find(|pair| pair[0].index > pair[1].index) {
-        let order: Vec<String> =
-            sources.iter().map(|source| format!("`{}`", source.name())).collect();
+    let repeats =
+        |at: &usize| fields[..*at].iter().any(|(field, _)| field.index == fields[*at].0.index);
+    if let Some(at) = (0..fields.len()).find(repeats) {
+        mistakes.add(fields[at].1, "a field of a `pod` struct has one place in the buffer: add a field for this attribute, or remove `pod`");
+    } else if let Some(pair) = fields.windows(2).find(|pair| pair[0].0.index > pair[1].0.index) {
+        let order = Vec::from_iter(fields.iter().map(|(field, _)| format!("`{}`", field.name())));
         mistakes.add(
-            pair[1].attribute,
+            pair[1].1,
             format!(
                 "this comes too early: a `pod` struct is in buffer order, so order its fields {}",
                 order.join(", ")

@@ -2,31 +2,36 @@
 
 use std::mem;
 
+use syn::Data;
+
 use super::most_common;
 use crate::mistakes::Mistakes;
-use crate::model::{Instance, Part, TransformField};
+use crate::model::{Instance, Part, Rotation, TransformField};
 
 pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     let Some(usual) = most_common(&instance.transforms, |field| field.dimensions) else {
         if !instance.transform_unknown {
             let name = &instance.input.ident;
-            mistakes.add(
-                name,
-                format!("`{name}` has no transform: mark a field `#[transform3d]` or `#[transform2d]`, or mark its parts, as in `#[transform3d(position)]`"),
-            );
+            let fix = match &instance.input.data {
+                Data::Struct(data) if !data.fields.is_empty() => {
+                    "mark a field `#[transform3d]` or `#[transform2d]`, or mark its parts, as in `#[transform3d(position)]`"
+                }
+                _ => "give it one, as in `#[transform3d(position, from = EXPRESSION)]`",
+            };
+            mistakes.add(name, format!("`{name}` has no transform: {fix}"));
         }
         return;
     };
-    let (dimensions, usual_name) = (usual.dimensions, usual.source.name());
+    let (dimensions, other) = (usual.dimensions, usual.source.describe());
     for field in instance.transforms.extract_if(.., |field| field.dimensions != dimensions) {
         mistakes.add(
             field.source.attribute,
-            format!("a transform is either 2D or 3D, and field `{usual_name}` is {dimensions}D: write `transform{dimensions}d` here too"),
+            format!("a transform is either 2D or 3D, and {other} is {dimensions}D: write `transform{dimensions}d` here too"),
         );
     }
 
     let mut fields = mem::take(&mut instance.transforms);
-    // Among several parts it is the whole transform that is at fault, wherever it stands.
+    // Beside several parts, a whole transform goes last, so that the conflict is blamed on it.
     if fields.iter().filter(|field| field.part != Part::Whole).count() > 1 {
         fields.sort_by_key(|field| field.part == Part::Whole);
     }
@@ -43,23 +48,31 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
 }
 
 fn conflict(kept: &TransformField<'_>, field: &TransformField<'_>) -> Option<String> {
-    let (other, other_word, word) = (kept.source.name(), &kept.word, &field.word);
+    let (other, other_word, word) = (kept.source.describe(), &kept.word, &field.word);
     Some(match (kept.part, field.part) {
         (Part::Whole, Part::Whole) => format!(
-            "an instance has one transform, and field `{other}` is already it: remove one, or combine them in one field"
+            "an instance has one transform, and {other} is already it: remove one, or combine them in one field"
         ),
         (Part::Whole, _) => format!(
-            "field `{other}` is already the whole transform, so it cannot have a `{word}` too: remove this, or give the transform in parts"
+            "{other} is already the whole transform, so it cannot have a `{word}` too: remove this, or give the transform in parts"
         ),
         (_, Part::Whole) => format!(
-            "this is a whole transform, but field `{other}` gives its `{other_word}`: name the part that this field holds, or remove the parts"
+            "this is a whole transform, but {other} gives its `{other_word}`: name the part that this is, or remove the parts"
         ),
         (first, second) if first == second => {
-            format!("field `{other}` already gives the `{word}`: remove one")
+            format!("{other} already gives the `{word}`: remove one")
         }
         (Part::Rotation(_), Part::Rotation(_)) => format!(
-            "a transform turns in one way, and field `{other}` already gives its `{other_word}`: keep that or `{word}`"
+            "a transform turns in one way, and {other} already gives its `{other_word}`: keep that or `{word}`"
         ),
+        (Part::Up, Part::Rotation(way)) | (Part::Rotation(way), Part::Up)
+            if !matches!(way, Rotation::Yaw | Rotation::Direction) =>
+        {
+            let turn = if field.part == Part::Up { other_word } else { word };
+            format!(
+                "`{turn}` already decides which way is up: remove `up`, or turn by `yaw` or `direction`"
+            )
+        }
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::DeriveInput;
 
-use super::values::{staged_srgb, this};
+use super::conversion::this;
 use super::{Expansion, lane_type};
 use crate::model::Part;
 
@@ -12,7 +12,8 @@ impl Expansion<'_> {
     pub(super) fn with_companion(&self) -> TokenStream {
         let (runtime, private) = (&self.runtime, &self.private);
         let DeriveInput { vis, ident, .. } = self.instance.input;
-        let (record, rows, this) = (self.companion_name(), self.rows_type(), this());
+        let (record, rows, this) =
+            (self.companion_name(), self.rows_type(self.dimensions()), this());
         let doc = format!("One `{ident}` as the MultiMesh buffer stores it.");
 
         let (transform, turn) = self.transform();
@@ -31,9 +32,9 @@ impl Expansion<'_> {
 
         let constants = self.constants();
         let staged = format_ident!("Transform{}d", self.dimensions());
-        let srgb = self.instance.colors.iter().any(staged_srgb);
+        let srgb = self.stages_srgb();
         let whole = self.instance.transforms.iter().any(|field| field.part == Part::Whole);
-        let custom_fields = self.custom_fields(|field| self.lane_kind(field));
+        let (custom_fields, extras) = (self.custom_fields_of_instance(), self.extras());
         let instance_impl = self.implement(quote! {
             type Packed = #record;
             #constants
@@ -52,6 +53,7 @@ impl Expansion<'_> {
             }
 
             #custom_fields
+            #extras
         });
 
         let pod = self.implement_pod(
@@ -59,7 +61,7 @@ impl Expansion<'_> {
             quote!(),
             quote!(<#record as #runtime::MultiMeshInstance>::STRIDE_BYTES),
         );
-        let shared_fields = custom_fields.and(self.custom_fields_of_struct());
+        let (record_fields, lost_extras) = (self.custom_fields_of_record(), extras.is_some());
         quote! {
             #[doc = #doc]
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]
@@ -73,28 +75,15 @@ impl Expansion<'_> {
             impl #runtime::MultiMeshInstance for #record {
                 type Packed = Self;
                 #constants
+                const __LOST_EXTRAS: ::core::primitive::bool = #lost_extras;
 
                 #[inline(always)]
                 fn pack(&self) -> Self {
                     *self
                 }
 
-                #shared_fields
+                #record_fields
             }
         }
-    }
-
-    /// The companion's `__custom_fields`. With type or const parameters, they have no one answer.
-    fn custom_fields_of_struct(&self) -> Option<TokenStream> {
-        let (runtime, private) = (&self.runtime, &self.private);
-        let DeriveInput { ident, generics, .. } = self.instance.input;
-        let lifetimes: Vec<TokenStream> = generics.lifetimes().map(|_| quote!('_)).collect();
-        (lifetimes.len() == generics.params.len()).then(|| {
-            quote! {
-                fn __custom_fields() -> #private::CustomFields {
-                    <#ident<#(#lifetimes),*> as #runtime::MultiMeshInstance>::__custom_fields()
-                }
-            }
-        })
     }
 }

@@ -5,15 +5,15 @@ use quote::quote;
 use syn::{DeriveInput, Error};
 
 use super::Expansion;
-use super::values::this;
+use super::conversion::this;
 use crate::mistakes::Mistakes;
 
 impl Expansion<'_> {
     pub(super) fn fallback(&self, mistakes: Mistakes) -> TokenStream {
         let (runtime, visibility) = (&self.runtime, &self.instance.input.vis);
         let mut errors = mistakes.into_errors().into_iter().map(Error::into_compile_error);
-        // A type that depends on an error is one that the compiler accepts any use of in
-        // silence. The record is that type, and the constants come from it.
+        // The record's type contains the first error. The compiler then accepts any use of the
+        // record, and of the constants that come from it.
         let broken = errors.next();
         let record = self.companion_name();
         let (field_checks, pod) = match self.instance.options.pod {
@@ -39,11 +39,10 @@ impl Expansion<'_> {
 
     /// Converts the fields that are left, so that their type errors are reported in the same run.
     fn field_checks(&self) -> TokenStream {
-        let transforms = self.instance.transforms.iter().map(|field| self.transform_part(field));
-        let (this, color, custom) = (this(), self.color(), self.custom());
+        let (this, values) = (this(), self.conversions());
         quote! {
             let #this = self;
-            let _ = (#(#transforms,)* #color, #custom);
+            let _ = (#(#values,)*);
         }
     }
 
@@ -52,7 +51,7 @@ impl Expansion<'_> {
         quote!(let _ = (#sizes);)
     }
 
-    /// Lets casts of the struct through. It is never in a program, as it comes with an error.
+    /// Keeps casts of the struct from adding errors. The build fails, so this never runs.
     fn unchecked_pod(&self) -> TokenStream {
         let private = &self.private;
         let DeriveInput { ident, generics, .. } = self.instance.input;

@@ -1,6 +1,9 @@
 //! Writes the code. It only wires fields to the runtime's traits, and never looks at a type's name.
 
+mod accessors;
 mod companion;
+mod conversion;
+mod expression;
 mod fallback;
 mod pod;
 mod values;
@@ -10,7 +13,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 
 use crate::mistakes::Mistakes;
-use crate::model::{DataField, Format, Instance};
+use crate::model::{Format, Instance};
 
 pub(crate) fn instance(instance: &Instance<'_>, mistakes: Mistakes) -> TokenStream {
     let runtime =
@@ -34,11 +37,14 @@ struct Expansion<'a> {
 }
 
 impl Expansion<'_> {
-    /// Implements the trait for the user's struct.
+    /// Implements the trait for the user's type.
     fn implement(&self, items: TokenStream) -> TokenStream {
         let (runtime, name) = (&self.runtime, &self.instance.input.ident);
         let (parameters, arguments, bounds) = self.instance.input.generics.split_for_impl();
+        let methods = self.expression_methods();
         quote! {
+            #methods
+
             #[automatically_derived]
             impl #parameters #runtime::MultiMeshInstance for #name #arguments #bounds { #items }
         }
@@ -46,7 +52,7 @@ impl Expansion<'_> {
 
     fn companion_name(&self) -> Ident {
         let name = &self.instance.input.ident;
-        // Resolved like the struct's own name, but marked as generated so that lints leave it be.
+        // Resolved like the struct's own name, but marked as generated so that lints skip it.
         let default =
             || format_ident!("{}Packed", name, span = Span::call_site().located_at(name.span()));
         self.instance.options.packed.clone().unwrap_or_else(default)
@@ -56,8 +62,8 @@ impl Expansion<'_> {
         self.instance.transforms.first().map_or(3, |field| field.dimensions)
     }
 
-    fn rows_type(&self) -> TokenStream {
-        let (runtime, rows) = (&self.runtime, format_ident!("Rows{}d", self.dimensions()));
+    fn rows_type(&self, dimensions: usize) -> TokenStream {
+        let (runtime, rows) = (&self.runtime, format_ident!("Rows{dimensions}d"));
         quote!(#runtime::#rows)
     }
 
@@ -67,35 +73,21 @@ impl Expansion<'_> {
         let transform = format_ident!("Transform{}d", self.dimensions());
         let [color, custom] = [&self.instance.colors, &self.instance.customs].map(|fields| {
             match fields.first().map(|field| field.format) {
-                Some(Format::U8) => quote!(#private::Some(#runtime::Format::U8)),
-                Some(Format::F32) => quote!(#private::Some(#runtime::Format::F32)),
+                Some(Format::U8) => quote!(#private::Some(#private::DataFormat::U8)),
+                Some(Format::F32) => quote!(#private::Some(#private::DataFormat::F32)),
                 None => quote!(#private::None),
             }
         });
         let (name, optimised) = (self.instance.input.ident.unraw().to_string(), is_optimised());
         quote! {
             const LAYOUT: #runtime::Layout = #runtime::Layout {
-                transform: #runtime::TransformFormat::#transform,
+                transform: #private::Dimensions::#transform,
                 color: #color,
                 custom: #custom,
             };
             const __NAME: &'static ::core::primitive::str = #name;
             const __OPTIMISED: ::core::primitive::bool = #optimised;
         }
-    }
-
-    /// `__custom_fields`, where `kind` gives an expression for a field's `LaneKind`.
-    fn custom_fields(&self, kind: impl Fn(&DataField<'_>) -> TokenStream) -> Option<TokenStream> {
-        let (private, fields) = (&self.private, &self.instance.customs);
-        let lanes = (0..4).map(|lane| match fields.iter().find(|field| field.lanes.start == lane) {
-            Some(field) => {
-                let (name, width, kind) = (field.source.name(), field.lanes.len(), kind(field));
-                quote!(#private::Some(#private::CustomField { name: #name, width: #width, kind: #kind }))
-            }
-            None => quote!(#private::None),
-        });
-        (!fields.is_empty())
-            .then(|| quote!(fn __custom_fields() -> #private::CustomFields { [#(#lanes),*] }))
     }
 
     /// The `Pod` impl of a `#[repr(C)]` record, whose fields the caller knows to be `Pod` and to

@@ -4,13 +4,14 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::{Expansion, lane_type};
-use crate::model::{Format, Source};
+use crate::model::{Field, Format};
 
 impl Expansion<'_> {
     pub(super) fn pod(&self) -> TokenStream {
         let (private, constants) = (&self.private, self.constants());
         let name = &self.instance.input.ident;
-        // This is `Self`, named so that a missing `Copy` is one error and not one for each impl.
+        // This is `Self`. If `Copy` is missing it becomes an erroneous type, which the compiler
+        // reports once rather than for each impl.
         let record =
             quote!(<[(); <#name as #private::PodStruct>::CHECKED] as #private::After<#name>>::Type);
         let custom_fields = self.custom_fields(|field| match field.format {
@@ -36,19 +37,22 @@ impl Expansion<'_> {
         tokens
     }
 
-    /// The size of all fields, in an expression that compiles only if each has its slot's type.
+    /// The size of all fields, in an expression that compiles only if each has the buffer's type.
     pub(super) fn pod_field_bytes(&self) -> TokenStream {
         let (private, name) = (&self.private, &self.instance.input.ident);
-        let transforms =
-            self.instance.transforms.iter().map(|field| (&field.source, self.rows_type()));
+        let transforms = self
+            .instance
+            .transforms
+            .iter()
+            .map(|field| (&field.source, self.rows_type(field.dimensions)));
         let data = self.instance.colors.iter().chain(&self.instance.customs).map(|field| {
             let (lane, width) =
                 (lane_type(field.format), Literal::usize_unsuffixed(field.lanes.len()));
             (&field.source, if field.lanes.len() == 1 { lane } else { quote!([#lane; #width]) })
         });
-        let sizes = transforms.chain(data).map(|(Source { field, member, .. }, slot)| {
-            let field_type = &field.ty;
-            quote!(#private::pod_field_size::<#slot, #name, #field_type>(|__mmbuf_this| __mmbuf_this.#member))
+        let sizes = transforms.chain(data).filter_map(|(source, stored)| {
+            let Field { member, ty, .. } = source.field()?;
+            Some(quote!(#private::pod_field_size::<#stored, #name, #ty>(|__mmbuf_this| __mmbuf_this.#member)))
         });
         quote!(0 #(+ #sizes)*)
     }

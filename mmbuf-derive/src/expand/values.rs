@@ -1,155 +1,93 @@
-//! The expressions that turn fields into the parts of a record.
+//! Joins converted values into the transform, the color and the custom data of a staged record.
 
-use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::Member;
-use syn::spanned::Spanned;
+use proc_macro2::{Literal, TokenStream};
+use quote::{ToTokens, format_ident, quote};
 
 use super::Expansion;
-use crate::model::{DataField, Format, Part, Rotation, Source, TransformField};
-
-/// The variable that holds `&Self` wherever these expressions stand.
-pub(super) fn this() -> Ident {
-    Ident::new("__mmbuf_this", Span::call_site())
-}
-
-/// Whether the kernel converts this color. A `u8` slot has no room to wait for it.
-pub(super) fn staged_srgb(field: &DataField<'_>) -> bool {
-    field.conversion.is_some() && field.format == Format::F32
-}
+use crate::model::{DataField, Format, Part, Rotation};
 
 impl Expansion<'_> {
-    /// The staged transform, and the `Option` of the way it turns.
+    /// The staged transform, and the `Option` of the rotation that the kernel must apply.
     pub(super) fn transform(&self) -> (TokenStream, TokenStream) {
-        let (private, fields) = (&self.private, &self.instance.transforms);
-        let dimensions = self.dimensions();
+        let (private, dimensions) = (&self.private, self.dimensions());
         let flip_y = self.instance.options.flip_y.is_some();
+        let finished = quote!(#private::None);
         let mut position = quote!([0.0; #dimensions]);
         let mut scale = quote!([1.0; #dimensions]);
-        let (mut turn, mut staging) = (quote!([]), quote!(#private::None));
-        for field in fields {
-            let value = self.transform_part(field);
+        let (mut rotation, mut turn, mut up) = (None, quote!([]), None);
+        for field in &self.instance.transforms {
+            let value = self.convert_transform(field).into_token_stream();
             match field.part {
-                Part::Whole if flip_y => return (quote!(#value.flip_y()), staging),
-                Part::Whole => return (value, staging),
+                Part::Whole if flip_y => return (quote!(#value.flip_y()), finished),
+                Part::Whole => return (value, finished),
                 Part::Position => position = value,
                 Part::Scale => scale = value,
-                Part::Rotation(way) => {
-                    let way = match way {
-                        Rotation::Quaternion => quote!(Quaternion),
-                        Rotation::Euler => quote!(Euler),
-                        Rotation::Yaw => quote!(Yaw),
-                        Rotation::Angle => quote!(Angle),
-                        Rotation::Direction => quote!(Direction),
-                    };
-                    let ways = format_ident!("Rotation{dimensions}d");
-                    (turn, staging) = (value, quote!(#private::Some(#private::#ways::#way)));
+                Part::Up => up = Some(value),
+                Part::Rotation(way @ (Rotation::Yaw | Rotation::Angle)) => {
+                    (rotation, turn) = (Some(way), quote!([#value]));
                 }
+                Part::Rotation(way) => (rotation, turn) = (Some(way), value),
             }
         }
         if flip_y {
             scale = quote!(#private::flip_scale(#scale));
         }
+        if let Some(up) = &up {
+            turn = quote!(#private::with_up(#turn, #up));
+        }
         let stage = format_ident!("stage{dimensions}d");
-        (quote!(#private::#stage(#position, #turn, #scale)), staging)
+        let staged = quote!(#private::#stage(#position, #turn, #scale));
+        let formula = match (rotation, up) {
+            (None, None) => return (staged, finished),
+            (Some(Rotation::Basis), _) => {
+                return (quote!(#private::scaled_basis(#position, #turn, #scale)), finished);
+            }
+            (None, Some(_)) => quote!(Up),
+            (Some(Rotation::Yaw), Some(_)) => quote!(YawAndUp),
+            (Some(Rotation::Direction), Some(_)) => quote!(DirectionAndUp),
+            (Some(Rotation::Quaternion), _) => quote!(Quaternion),
+            (Some(Rotation::Euler), _) => quote!(Euler),
+            (Some(Rotation::Yaw), _) => quote!(Yaw),
+            (Some(Rotation::Angle), _) => quote!(Angle),
+            (Some(Rotation::Direction), _) => quote!(Direction),
+        };
+        let formulas = format_ident!("Rotation{dimensions}d");
+        (staged, quote!(#private::Some(#private::#formulas::#formula)))
     }
 
-    pub(super) fn transform_part(&self, field: &TransformField<'_>) -> TokenStream {
-        let size = Some(field.dimensions);
-        let convert = |name: &str, size: Option<usize>, method: &str| {
-            self.convert(&field.source, name, size, method)
-        };
-        match field.part {
-            Part::Whole if field.dimensions == 2 => convert("ToTransform2d", None, "to_rows2d"),
-            Part::Whole => convert("ToTransform3d", None, "to_rows3d"),
-            Part::Position => convert("ToVector", size, "to_vector"),
-            Part::Scale => convert("ToScale", size, "to_scale"),
-            Part::Rotation(Rotation::Quaternion) => convert("ToQuaternion", None, "to_quaternion"),
-            Part::Rotation(Rotation::Euler) => convert("ToVector", size, "to_angles"),
-            Part::Rotation(Rotation::Direction) => convert("ToVector", size, "to_direction"),
-            Part::Rotation(Rotation::Yaw | Rotation::Angle) => {
-                let angle = convert("ToAngle", None, "to_angle");
-                quote!([#angle])
-            }
-        }
+    /// Whether the kernel applies `srgb_to_linear`. It needs floats, and converts red, green and
+    /// blue together.
+    pub(super) fn stages_srgb(&self) -> bool {
+        let mut rgb = self.instance.colors.iter().filter(|field| field.lanes.start < 3).peekable();
+        rgb.peek().is_some()
+            && rgb.all(|field| field.conversion.is_some() && field.format == Format::F32)
     }
 
     pub(super) fn color(&self) -> TokenStream {
         let private = &self.private;
         join_lanes(&self.instance.colors, (1., u8::MAX), |field| {
-            let convert = |method: &str| {
-                self.convert(&field.source, "ToColor", Some(field.lanes.len()), method)
-            };
-            match (field.format, &field.conversion) {
-                (Format::F32, _) => convert("to_color"),
-                (Format::U8, None) => convert("to_color_bytes"),
-                (Format::U8, Some(_)) => {
-                    let srgb = convert("to_color");
-                    quote!(#private::linear_bytes(#srgb))
-                }
+            let lanes = self.convert_color(field);
+            if field.conversion.is_none() || self.stages_srgb() {
+                return lanes.into_token_stream();
             }
+            let first_lane = field.lanes.start;
+            self.in_format(field, quote!(#private::linear_lanes(#lanes, #first_lane)))
         })
     }
 
     pub(super) fn custom(&self) -> TokenStream {
-        let private = &self.private;
         join_lanes(&self.instance.customs, (0., 0), |field| {
-            let lanes = self.custom_lanes(field);
-            match (field.format, &field.conversion) {
-                (_, Some(_)) => lanes,
-                (Format::F32, None) => quote!(#private::lane_floats(#lanes)),
-                (Format::U8, None) => quote!(#private::lane_bytes(#lanes)),
-            }
+            self.in_format(field, self.convert_custom(field))
         })
     }
 
-    /// This repeats the field's conversion token for token, so that the compiler reports an error
-    /// in it once.
-    pub(super) fn lane_kind(&self, field: &DataField<'_>) -> TokenStream {
-        let (private, this, lanes) = (&self.private, this(), self.custom_lanes(field));
-        match field.conversion {
-            Some(_) => quote!(#private::LaneKind::Signed),
-            None => quote!(#private::lane_kind(|#this: &Self| #lanes)),
+    fn in_format(&self, field: &DataField<'_>, lanes: impl ToTokens) -> TokenStream {
+        let private = &self.private;
+        match field.format {
+            Format::F32 => quote!(#private::lane_floats(#lanes)),
+            Format::U8 => quote!(#private::lane_bytes(#lanes)),
         }
     }
-
-    fn custom_lanes(&self, field: &DataField<'_>) -> TokenStream {
-        let width = field.lanes.len();
-        if field.conversion.is_some() {
-            return self.convert(&field.source, "CastToCustom", Some(width), "cast_to_custom");
-        }
-        let (private, (value_type, value)) = (&self.private, read(&field.source));
-        quote!(#private::custom_lanes::<#value_type, _, #width>(#value))
-    }
-
-    fn convert(
-        &self,
-        source: &Source<'_>,
-        name: &str,
-        size: Option<usize>,
-        method: &str,
-    ) -> TokenStream {
-        let (runtime, (value_type, value)) = (&self.runtime, read(source));
-        let (name, method) = (format_ident!("{name}"), format_ident!("{method}"));
-        let size = size.map(Literal::usize_unsuffixed).map(|size| quote!(<#size>));
-        quote!(<#value_type as #runtime::convert::#name #size>::#method(#value))
-    }
-}
-
-/// The type to convert and a reference to its value, placed so that an error lands on the field's
-/// type or on `with`.
-fn read(source: &Source<'_>) -> (TokenStream, TokenStream) {
-    let (mut this, mut member) = (this(), source.member.clone());
-    let Some(with) = &source.with else {
-        return (source.field.ty.to_token_stream(), quote!(&#this.#member));
-    };
-    let span = with.path.segments.last().span().resolved_at(Span::call_site());
-    this.set_span(span);
-    match &mut member {
-        Member::Named(name) => name.set_span(span),
-        Member::Unnamed(index) => index.span = span,
-    }
-    (quote_spanned!(span=> _), quote_spanned!(span=> &#with(&#this.#member)))
 }
 
 /// An array of four lanes from the fields' arrays, with `missing` in each format for the rest.

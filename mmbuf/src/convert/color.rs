@@ -1,11 +1,12 @@
 //! Colors, as floats or as bytes.
 
-/// A field for `N` lanes of `#[color]`: 4 for all of it, 3 for `rgb`, and 1 for `a`.
+/// A field for `N` lanes of `#[color]`: 4 for all of it, or as many as the attribute names.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be packed into exactly {N} of a color's lanes",
     label = "this `#[color]` cannot pack it",
     note = "a whole color is 3 or 4 floats or bytes, such as `[u8; 4]`, `[f32; 3]`, `Vec4` or `Color`",
-    note = "`rgb` takes exactly 3 of them, and `a` takes one `f32`, `f64` or `u8`",
+    note = "named lanes, such as `rgb` or `a`, take exactly one `f32`, `f64` or `u8` each",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToColor<const N: usize> {

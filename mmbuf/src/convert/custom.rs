@@ -17,9 +17,10 @@ use super::to_byte;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be packed into exactly {N} of the custom data's lanes",
-    label = "name the lanes that it fills, or add `cast` if it is a wide integer",
+    label = "name the lanes that it fills, or use `cast` or `#[extra]` for a wide integer",
     note = "a lane takes one `f32`, `f64`, `bool`, `u8` or `i8`, and an array or vector of them takes one lane each: name as many as the field has, as in `#[custom(x)]` or `#[custom(yzw)]`",
-    note = "a wider integer may arrive changed: add `cast` to pack it `as f32` (exact to 2^24, but to 2048 on the Compatibility renderer), or split it into bytes by `with = path`",
+    note = "a wider integer may arrive changed: mark it `#[extra]` instead to keep up to 32 bits, or add `cast` to pack it `as f32` (exact to 2^24, but to 2048 on the Compatibility renderer)",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToCustom<const N: usize> {
@@ -35,7 +36,8 @@ pub trait ToCustom<const N: usize> {
     message = "`{Self}` cannot be cast into exactly {N} of the custom data's lanes",
     label = "`cast` cannot pack this",
     note = "`cast` takes one integer for each lane named, as in `#[custom(x, cast)] frame: u32`",
-    note = "floats and `bool` need no `cast`"
+    note = "floats and `bool` need no `cast`",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`"
 )]
 pub trait CastToCustom<const N: usize> {
     /// The integers `as f32`.
@@ -48,7 +50,7 @@ forward_references!(CastToCustom<N>);
 /// A value that one lane of custom data holds: `f32`, `u8`, `i8` or `bool`.
 pub trait Lane: Copy + sealed::Lane {}
 
-/// What a lane means, which decides its type in a shader and whether it may blend.
+/// What a lane or an extra holds, which decides its type in a shader and whether it may blend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneKind {
     /// A float.

@@ -12,6 +12,9 @@ macro_rules! forward {
     ($generics:tt ToQuaternion $($rest:tt)*) => {
         forward!(@impl $generics ToQuaternion, {to_quaternion: [f32; 4]} {} $($rest)*);
     };
+    ($generics:tt ToBasis $($rest:tt)*) => {
+        forward!(@impl $generics ToBasis, {to_axes: [[f32; 3]; 3]} {} $($rest)*);
+    };
     ($generics:tt ToAngle $($rest:tt)*) => {
         forward!(@impl $generics ToAngle, {to_angle: f32} {} $($rest)*);
     };
@@ -32,6 +35,10 @@ macro_rules! forward {
     };
     ($generics:tt CastToCustom<$n:tt> $($rest:tt)*) => {
         forward!(@impl $generics CastToCustom<$n>, {cast_to_custom: [f32; $n]} {} $($rest)*);
+    };
+    ($generics:tt ToExtra for $type:ty as $target:ty, $($rest:tt)*) => {
+        forward!(@impl $generics ToExtra, {to_extra: Self::Value}
+            {type Value = <$target as ToExtra>::Value;} for $type as $target, $($rest)*);
     };
     (
         @impl [$($generics:tt)*] $trait:path, {$($method:ident: $output:ty),*} {$($items:tt)*}
@@ -85,6 +92,22 @@ macro_rules! like_rows {
             #[inline]
             fn from($packed: $rows) -> Self {
                 $from
+            }
+        }
+    };
+}
+
+/// Makes a library's matrix a `basis`, given its three columns as vectors.
+#[allow(unused_macros, reason = "only math libraries use it, and each is optional")]
+macro_rules! like_axes {
+    ($type:ty, |$value:ident| $columns:expr) => {
+        #[diagnostic::do_not_recommend]
+        impl ToBasis for $type {
+            #[inline(always)]
+            fn to_axes(&self) -> [[f32; 3]; 3] {
+                let $value = self;
+                let [x, y, z] = $columns;
+                [x.to_vector(), y.to_vector(), z.to_vector()]
             }
         }
     };

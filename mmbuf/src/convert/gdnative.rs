@@ -5,11 +5,16 @@ use ::gdnative::core_types::{Basis, Color, Quat, Transform, Transform2D, Vector2
 use super::*;
 use crate::layout::{Rows2d, Rows3d};
 
-like_array!(Vector2 as [f32; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, ToCustom<2>);
+like_array!(Vector2 as [f32; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, ToCustom<2>, ToColor<2>);
 like_array!(Vector3 as [f32; 3], |v| [v.x, v.y, v.z]
     => ToVector<3>, ToScale<3>, ToCustom<3>, ToColor<3>, ToColor<4>);
 like_array!(Quat as [f32; 4], |q| [q.x, q.y, q.z, q.w] => ToQuaternion, ToCustom<4>);
 like_array!(Color as [f32; 4], |c| [c.r, c.g, c.b, c.a] => ToColor<4>, ToCustom<4>);
+
+like_axes!(Basis, |basis| {
+    let [a, b, c] = basis.elements;
+    [[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]]
+});
 
 like_rows!(ToTransform3d: Transform as Rows3d, |t| {
     let ([a, b, c], origin) = (t.basis.elements, t.origin);

@@ -9,21 +9,27 @@ macro_rules! version {
             use crate::convert::*;
             use crate::layout::{Rows2d, Rows3d};
 
-            vectors!(f32: Vec2, Vec3, Vec4 => ToCustom, ToColor);
+            vectors!(f32: Vec2, Vec3, Vec4 => ToCustom, ToColor; ToExtra);
             vectors!(f64: DVec2, DVec3, DVec4 => ToCustom, ToColor);
-            vectors!(u8: U8Vec2, U8Vec3, U8Vec4 => ToCustom, ToColor);
-            vectors!(i8: I8Vec2, I8Vec3, I8Vec4 => ToCustom);
-            vectors!(i16: I16Vec2, I16Vec3, I16Vec4 => CastToCustom);
-            vectors!(u16: U16Vec2, U16Vec3, U16Vec4 => CastToCustom);
-            vectors!(i32: IVec2, IVec3, IVec4 => CastToCustom);
-            vectors!(u32: UVec2, UVec3, UVec4 => CastToCustom);
+            vectors!(u8: U8Vec2, U8Vec3, U8Vec4 => ToCustom, ToColor; ToExtra);
+            vectors!(i8: I8Vec2, I8Vec3, I8Vec4 => ToCustom; ToExtra);
+            vectors!(i16: I16Vec2, I16Vec3, I16Vec4 => CastToCustom; ToExtra);
+            vectors!(u16: U16Vec2, U16Vec3, U16Vec4 => CastToCustom; ToExtra);
+            vectors!(i32: IVec2, IVec3, IVec4 => CastToCustom; ToExtra);
+            vectors!(u32: UVec2, UVec3, UVec4 => CastToCustom; ToExtra);
             vectors!(i64: I64Vec2, I64Vec3, I64Vec4 => CastToCustom);
             vectors!(u64: U64Vec2, U64Vec3, U64Vec4 => CastToCustom);
             like_array!(Vec3A as [f32; 3], |v| [v.x, v.y, v.z]
-                => ToVector<3>, ToScale<3>, ToCustom<3>, ToColor<3>, ToColor<4>);
-            like_array!(Quat as [f32; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>);
+                => ToVector<3>, ToScale<3>, ToCustom<3>, ToColor<3>, ToColor<4>, ToExtra);
+            like_array!(Quat as [f32; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>, ToExtra);
             like_array!(DQuat as [f64; 4], |q| q.to_array() => ToQuaternion, ToCustom<4>);
+            like_array!(BVec2 as [bool; 2], |v| [v.x, v.y] => ToCustom<2>, ToExtra);
+            like_array!(BVec3 as [bool; 3], |v| [v.x, v.y, v.z] => ToCustom<3>, ToExtra);
+            like_array!(BVec4 as [bool; 4], |v| [v.x, v.y, v.z, v.w] => ToCustom<4>, ToExtra);
 
+            like_axes!(Mat3, |m| [m.x_axis, m.y_axis, m.z_axis]);
+            like_axes!(Mat3A, |m| [m.x_axis, m.y_axis, m.z_axis]);
+            like_axes!(DMat3, |m| [m.x_axis, m.y_axis, m.z_axis]);
             transform3d!(Affine3A, |t| Mat4::from(t), |a| a);
             transform3d!(Affine3, |t| Mat4::from(t), |a| a.into());
             transform3d!(Mat4, |t| t, |a| a.into());
@@ -39,11 +45,12 @@ macro_rules! version {
 }
 
 macro_rules! vectors {
-    ($number:ty: $two:ty, $three:ty, $four:ty => $custom:ident $(, $color:ident)?) => {
-        like_array!($two as [$number; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, $custom<2>);
+    ($number:ty: $two:ty, $three:ty, $four:ty => $custom:ident $(, $color:ident)? $(; $extra:ident)?) => {
+        like_array!($two as [$number; 2], |v| [v.x, v.y]
+            => ToVector<2>, ToScale<2>, $custom<2> $(, $color<2>)? $(, $extra)?);
         like_array!($three as [$number; 3], |v| [v.x, v.y, v.z]
-            => ToVector<3>, ToScale<3>, $custom<3> $(, $color<3>, $color<4>)?);
-        like_array!($four as [$number; 4], |v| v.to_array() => $custom<4> $(, $color<4>)?);
+            => ToVector<3>, ToScale<3>, $custom<3> $(, $color<3>, $color<4>)? $(, $extra)?);
+        like_array!($four as [$number; 4], |v| v.to_array() => $custom<4> $(, $color<4>)? $(, $extra)?);
     };
 }
 

@@ -10,15 +10,26 @@ use ::godot::builtin::{
 use super::*;
 use crate::layout::{Aabb, Rows2d, Rows3d};
 
-like_array!(Vector2 as [real; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, ToCustom<2>);
+like_array!(Vector2 as [real; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, ToCustom<2>, ToColor<2>);
 like_array!(Vector3 as [real; 3], |v| [v.x, v.y, v.z]
     => ToVector<3>, ToScale<3>, ToCustom<3>, ToColor<3>, ToColor<4>);
 like_array!(Vector4 as [real; 4], |v| [v.x, v.y, v.z, v.w] => ToCustom<4>, ToColor<4>);
-like_array!(Vector2i as [i32; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, CastToCustom<2>);
-like_array!(Vector3i as [i32; 3], |v| [v.x, v.y, v.z] => ToVector<3>, ToScale<3>, CastToCustom<3>);
-like_array!(Vector4i as [i32; 4], |v| [v.x, v.y, v.z, v.w] => CastToCustom<4>);
+like_array!(Vector2i as [i32; 2], |v| [v.x, v.y] => ToVector<2>, ToScale<2>, CastToCustom<2>, ToExtra);
+like_array!(Vector3i as [i32; 3], |v| [v.x, v.y, v.z] => ToVector<3>, ToScale<3>, CastToCustom<3>, ToExtra);
+like_array!(Vector4i as [i32; 4], |v| [v.x, v.y, v.z, v.w] => CastToCustom<4>, ToExtra);
 like_array!(Quaternion as [real; 4], |q| [q.x, q.y, q.z, q.w] => ToQuaternion, ToCustom<4>);
-like_array!(Color as [f32; 4], |c| [c.r, c.g, c.b, c.a] => ToColor<4>, ToCustom<4>);
+like_array!(Color as [f32; 4], |c| [c.r, c.g, c.b, c.a] => ToColor<4>, ToCustom<4>, ToExtra);
+
+// A shader has no `f64`, so a double-precision build narrows these.
+like_array!(Vector2 as [f32; 2], |v| v.to_custom() => ToExtra);
+like_array!(Vector3 as [f32; 3], |v| v.to_custom() => ToExtra);
+like_array!(Vector4 as [f32; 4], |v| v.to_custom() => ToExtra);
+like_array!(Quaternion as [f32; 4], |q| q.to_custom() => ToExtra);
+
+like_axes!(Basis, |basis| {
+    let [a, b, c] = basis.rows;
+    [[a.x, b.x, c.x], [a.y, b.y, c.y], [a.z, b.z, c.z]]
+});
 
 like_rows!(ToTransform3d: Transform3D as Rows3d, |t| {
     let ([a, b, c], origin) = (t.basis.rows, t.origin);

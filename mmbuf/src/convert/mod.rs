@@ -1,4 +1,4 @@
-//! What a field may hold.
+//! What a field, or the expression of a `from`, may hold.
 //!
 //! Each attribute takes any type with the matching trait, or a reference to one. Implement them
 //! for your own types, and name them as bounds on generic fields.
@@ -6,12 +6,14 @@
 //! | Attribute | Trait |
 //! |---|---|
 //! | `transform3d`, `transform2d` | [`ToTransform3d`], [`ToTransform2d`] |
-//! | `position`, `direction`, `euler` | [`ToVector`] |
+//! | `position`, `direction`, `up`, `euler` | [`ToVector`] |
 //! | `rotation` in 3D | [`ToQuaternion`] |
+//! | `basis` | [`ToBasis`] |
 //! | `yaw`, and `rotation` in 2D | [`ToAngle`] |
 //! | `scale` | [`ToScale`] |
 //! | `color` | [`ToColor`] |
 //! | `custom` | [`ToCustom`], or [`CastToCustom`] with `cast` |
+//! | `extra` | [`ToExtra`] |
 //!
 //! ```
 //! use mmbuf::MultiMeshInstance;
@@ -41,15 +43,21 @@ mod forward;
 
 mod color;
 pub(crate) mod custom;
+mod extra;
 #[cfg(feature = "gdnative")]
 mod gdnative;
 #[cfg(any(feature = "glam-032", feature = "glam-033", feature = "glam-034"))]
 mod glam;
 #[cfg(feature = "godot")]
 mod godot;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
 mod transform;
 
 pub use color::ToColor;
 pub(crate) use color::to_byte;
 pub use custom::{CastToCustom, Lane, ToCustom};
-pub use transform::{ToAngle, ToQuaternion, ToScale, ToTransform2d, ToTransform3d, ToVector};
+pub use extra::{ExtraValue, ToExtra};
+pub use transform::{
+    ToAngle, ToBasis, ToQuaternion, ToScale, ToTransform2d, ToTransform3d, ToVector,
+};

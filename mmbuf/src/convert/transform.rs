@@ -10,6 +10,7 @@ use crate::layout::{Rows2d, Rows3d};
     note = "use `Affine3A`, `Affine3`, `Mat4`, their f64 forms, `Transform3D` or `mmbuf::Rows3d`",
     note = "an array could mean rows or columns, so build a `Rows3d::from_axes(x, y, z, origin)` from it",
     note = "if the field is only a part, name it, as in `#[transform3d(position)]`",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToTransform3d {
@@ -24,6 +25,7 @@ pub trait ToTransform3d {
     note = "use `Affine2`, `Mat3`, their f64 forms, `Transform2D` or `mmbuf::Rows2d`",
     note = "an array could mean rows or columns, so build a `Rows2d::from_axes(x, y, origin)` from it",
     note = "if the field is only a part, name it, as in `#[transform2d(position)]`",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToTransform2d {
@@ -31,11 +33,12 @@ pub trait ToTransform2d {
     fn to_rows2d(&self) -> Rows2d;
 }
 
-/// A field for `position`, `direction` or `euler`, with `N` components.
+/// A field for `position`, `direction`, `up` or `euler`, with `N` components.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a vector of {N} numbers",
     label = "this part of the transform needs one",
-    note = "use `[f32; {N}]`, `Vec{N}`, `Vector{N}` or their f64 and integer forms, or convert the field by `with = path`",
+    note = "use `[f32; {N}]`, `Vec{N}`, `Vector{N}` or their f64 and integer forms",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToVector<const N: usize> {
@@ -60,7 +63,8 @@ pub trait ToVector<const N: usize> {
     message = "`{Self}` is not a quaternion",
     label = "`#[transform3d(rotation)]` cannot pack this",
     note = "use `Quat`, `DQuat`, `Quaternion` or an array `[x, y, z, w]`",
-    note = "for three angles write `euler`, for one about +Y `yaw`, and to face along a vector `direction`",
+    note = "for three angles write `euler`, for one about +Y `yaw`, for a matrix `basis`, and to face along a vector `direction`",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToQuaternion {
@@ -68,11 +72,26 @@ pub trait ToQuaternion {
     fn to_quaternion(&self) -> [f32; 4];
 }
 
+/// A field for `#[transform3d(basis)]`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a basis",
+    label = "`#[transform3d(basis)]` cannot pack this",
+    note = "use `Mat3`, `Mat3A`, `DMat3` or `Basis`, but no array, which could mean rows or columns",
+    note = "for a quaternion write `rotation`",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
+    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+)]
+pub trait ToBasis {
+    /// The local X, Y and Z axes, which are the matrix's columns.
+    fn to_axes(&self) -> [[f32; 3]; 3];
+}
+
 /// A field for `#[transform2d(rotation)]` or `#[transform3d(yaw)]`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an angle",
     label = "this part of the transform needs radians",
-    note = "use `f32` or `f64`, or write `direction` to face along a vector"
+    note = "use `f32` or `f64`, or write `direction` to face along a vector",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`"
 )]
 pub trait ToAngle {
     /// The angle in radians, give or take whole turns.
@@ -84,6 +103,7 @@ pub trait ToAngle {
     message = "`{Self}` is not a {N}D scale",
     label = "`scale` cannot pack this",
     note = "use one number, or a vector such as `[f32; {N}]`, `Vec{N}` or `Vector{N}`",
+    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
 )]
 pub trait ToScale<const N: usize> {
@@ -95,6 +115,7 @@ forward_references!(ToTransform3d);
 forward_references!(ToTransform2d);
 forward_references!(ToVector<N>);
 forward_references!(ToQuaternion);
+forward_references!(ToBasis);
 forward_references!(ToAngle);
 forward_references!(ToScale<N>);
 

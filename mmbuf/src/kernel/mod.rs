@@ -29,5 +29,5 @@ pub(crate) use math::{Math, Rows, Scalar};
 pub(crate) use prefetch::prefetch;
 pub(crate) use srgb::srgb_to_linear;
 pub use staging::{Staged, Staging};
-pub use transform::{Rotation2d, Rotation3d, flip_scale, stage2d, stage3d};
+pub use transform::{Rotation2d, Rotation3d, flip_scale, scaled_basis, stage2d, stage3d, with_up};
 pub(crate) use trig::wrap_angle;

@@ -2,7 +2,7 @@
 
 use super::math::{Math, Scalar};
 
-/// One channel of one instance, for a record that has no room to stage it.
+/// One channel of one instance, for a color that the kernel cannot convert as a whole.
 #[inline]
 pub(crate) fn srgb_to_linear(channel: f32) -> f32 {
     channel_to_linear(Scalar, channel)

@@ -17,6 +17,12 @@ pub enum Rotation3d {
     Yaw,
     /// Where -Z points.
     Direction,
+    /// Where the shortest rotation takes +Y.
+    Up,
+    /// `Yaw`, and then `Up`.
+    YawAndUp,
+    /// `Direction`, with another up vector than +Y.
+    DirectionAndUp,
 }
 
 /// How the parts of a 2D transform give its rotation.
@@ -34,8 +40,30 @@ pub fn stage3d<const N: usize>(position: [f32; 3], rotation: [f32; N], scale: [f
     let ([x, y, z], [sx, sy, sz]) = (position, scale);
     match N {
         0 => Rows3d::from_axes([sx, 0., 0.], [0., sy, 0.], [0., 0., sz], position),
-        _ => Rows3d([[x, y, z, sx], pad(rotation), [sy, sz, 0., 0.]]),
+        _ => {
+            let [a, b, c, d, e, f] = pad(rotation);
+            Rows3d([[x, y, z, sx], [a, b, c, d], [sy, sz, e, f]])
+        }
     }
+}
+
+/// The `rotation` for `stage3d` of a turn of up to three floats, and an up vector.
+#[inline(always)]
+pub fn with_up<const N: usize>(turn: [f32; N], [x, y, z]: [f32; 3]) -> [f32; 6] {
+    let [a, b, c] = pad(turn);
+    [a, b, c, x, y, z]
+}
+
+/// The finished transform of a basis, whose parts are too many to wait in the record.
+#[inline(always)]
+pub fn scaled_basis(position: [f32; 3], [x, y, z]: [[f32; 3]; 3], scale: [f32; 3]) -> Rows3d {
+    let [sx, sy, sz] = scale;
+    Rows3d::from_axes(
+        [x[0] * sx, x[1] * sx, x[2] * sx],
+        [y[0] * sy, y[1] * sy, y[2] * sy],
+        [z[0] * sz, z[1] * sz, z[2] * sz],
+        position,
+    )
 }
 
 /// Lays out 2D parts for `compose2d`. With no `rotation`, the result is already the transform.
@@ -54,16 +82,18 @@ pub fn flip_scale([x, y]: [f32; 2]) -> [f32; 2] {
     [x, -y]
 }
 
+/// `values`, followed by zeros. The loop is a `while` for the sake of unoptimised builds.
 #[inline(always)]
-fn pad<const N: usize>(values: [f32; N]) -> [f32; 4] {
-    [
-        values[0],
-        if N > 1 { values[1] } else { 0. },
-        if N > 2 { values[2] } else { 0. },
-        if N > 3 { values[3] } else { 0. },
-    ]
+fn pad<const N: usize, const PADDED: usize>(values: [f32; N]) -> [f32; PADDED] {
+    let (mut padded, mut index) = ([0.; PADDED], 0);
+    while index < N {
+        padded[index] = values[index];
+        index += 1;
+    }
+    padded
 }
 
+/// In rows.
 type Basis<F> = [[F; 3]; 3];
 
 #[inline(always)]
@@ -72,12 +102,16 @@ pub(super) fn compose3d<M: Math>(
     rotation: Rotation3d,
     parts: Rows<M::F, 3>,
 ) -> Rows<M::F, 3> {
-    let [[px, py, pz, sx], [x, y, z, w], [sy, sz, ..]] = parts;
+    let [[px, py, pz, sx], [x, y, z, w], [sy, sz, up_y, up_z]] = parts;
+    let up = [w, up_y, up_z];
     let [a, b, c] = match rotation {
         Rotation3d::Quaternion => quaternion_basis(math, [x, y, z, w]),
         Rotation3d::Euler => euler_basis(math, [x, y, z]),
         Rotation3d::Yaw => yaw_basis(math, x),
         Rotation3d::Direction => facing_basis(math, [x, y, z]),
+        Rotation3d::Up => tilt_basis(math, up),
+        Rotation3d::YawAndUp => tilted_yaw_basis(math, x, up),
+        Rotation3d::DirectionAndUp => tilted_facing_basis(math, [x, y, z], up),
     };
     [
         [a[0] * sx, a[1] * sy, a[2] * sz, px],
@@ -152,6 +186,54 @@ fn yaw_pitch_basis<M: Math>(math: M, yaw: [M::F; 2], pitch: [M::F; 2]) -> Basis<
         [zero, pitch_cos, zero - pitch_sin],
         [zero - yaw_sin, yaw_cos * pitch_sin, yaw_cos * pitch_cos],
     ]
+}
+
+/// The shortest rotation from +Y to `up`. Straight down is half a turn about Z, as in Godot.
+#[inline(always)]
+fn tilt_basis<M: Math>(math: M, [x, y, z]: [M::F; 3]) -> Basis<M::F> {
+    let ([y, x, z], square) = tame(math, [y, x, z]);
+    // The usual formula divides by `1 + y`, and so loses its precision near straight down.
+    let [sin, cos] = sin_cos_of_vector(math, x, z);
+    let length = math.sqrt(square);
+    let (x, y, z) = (x / length, y / length, z / length);
+    let (zero, one) = (math.splat(0.), math.splat(1.));
+    let dip = y - one;
+    let shear = dip * sin * cos;
+    [[one + dip * cos * cos, x, shear], [zero - x, y, zero - z], [shear, z, one + dip * sin * sin]]
+}
+
+#[inline(always)]
+fn tilted_yaw_basis<M: Math>(math: M, yaw: M::F, up: [M::F; 3]) -> Basis<M::F> {
+    let mut basis = tilt_basis(math, up);
+    let [sin, cos] = sin_cos(math, yaw);
+    for row in &mut basis {
+        *row = [row[0] * cos - row[2] * sin, row[1], row[0] * sin + row[2] * cos];
+    }
+    basis
+}
+
+/// Faces `direction` within the tilted frame, so that no pair of vectors is singular.
+#[inline(always)]
+fn tilted_facing_basis<M: Math>(math: M, [x, y, z]: [M::F; 3], up: [M::F; 3]) -> Basis<M::F> {
+    let mut basis = tilt_basis(math, up);
+    let zero = math.splat(0.);
+    // `tame` turns zero into its first axis, but a zero direction must stay zero to add no turn.
+    let is_given = math.less(zero, math.abs(x) + math.abs(y) + math.abs(z));
+    let ([tamed_x, y, z], square) = tame(math, [x, y, z]);
+    let [x, y, z] = row_times::<M>([math.select(is_given, tamed_x, x), y, z], basis);
+    // Along `up`, only rounding errors are left for the heading, and the instance would spin.
+    let along_up = math.less(x * x + z * z, square * 1e-12);
+    let (x, z) = (math.select(along_up, zero, x), math.select(along_up, zero, z));
+    let facing = facing_basis(math, [x, y, z]);
+    for row in &mut basis {
+        *row = row_times::<M>(*row, facing);
+    }
+    basis
+}
+
+#[inline(always)]
+fn row_times<M: Math>([x, y, z]: [M::F; 3], [a, b, c]: Basis<M::F>) -> [M::F; 3] {
+    [x * a[0] + y * b[0] + z * c[0], x * a[1] + y * b[1] + z * c[1], x * a[2] + y * b[2] + z * c[2]]
 }
 
 /// The sine and cosine of the angle from +X to a vector.

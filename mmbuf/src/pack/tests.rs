@@ -142,6 +142,28 @@ macro_rules! bulk_equals_single {
     )*};
 }
 
+struct Columns([[f32; 3]; 3]);
+
+impl crate::convert::ToBasis for Columns {
+    fn to_axes(&self) -> [[f32; 3]; 3] {
+        self.0
+    }
+}
+
+fn columns(axes: &[[f32; 3]; 3]) -> Columns {
+    Columns(*axes)
+}
+
+#[test]
+fn direction_along_up() {
+    #[derive(MultiMeshInstance)]
+    #[mmbuf(crate = crate)]
+    #[transform3d(direction, from = self.0.map(|component| component * self.1))]
+    struct Item(#[transform3d(up)] [f32; 3], f32);
+
+    check(|rng| Optimised(Item(floats(rng), floats::<1>(rng)[0])));
+}
+
 bulk_equals_single! {
     whole_3d: #[transform3d] Rows3d, #[color(u8)] [f32; 4];
     whole_2d: #[transform2d] Rows2d, #[color(srgb_to_linear)] [f32; 4], #[custom(u8)] [u8; 4];
@@ -149,6 +171,10 @@ bulk_equals_single! {
     euler: #[transform3d(euler)] [f32; 3], #[transform3d(scale)] f32, #[color(srgb_to_linear)] [f32; 3];
     yaw: #[transform3d(position)] [f32; 3], #[transform3d(yaw)] f32, #[custom] [f32; 4];
     direction_3d: #[transform3d(direction)] [f32; 3], #[color] [u8; 4], #[custom(yz)] [f32; 2];
+    up: #[transform3d(up)] [f32; 3], #[color(r, srgb_to_linear)] f32, #[color(gb)] [f32; 2];
+    yaw_and_up: #[transform3d(yaw)] f32, #[transform3d(up)] [f32; 3], #[color(ba, srgb_to_linear)] [f32; 2];
+    direction_and_up: #[transform3d(direction)] [f32; 3], #[transform3d(up)] [f32; 3], #[transform3d(scale)] [f32; 3];
+    basis: #[transform3d(position)] [f32; 3], #[transform3d(basis, with = columns)] [[f32; 3]; 3], #[transform3d(scale)] [f32; 3];
     angle: #[transform2d(position)] [f32; 2], #[transform2d(rotation)] f32, #[transform2d(scale)] [f32; 2];
     direction_2d: #[transform2d(direction)] [f32; 2], #[color(u8)] [u8; 4];
 }

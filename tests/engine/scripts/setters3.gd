@@ -105,7 +105,36 @@ func transform3d(way, s):
 			basis = Basis(Vector3.UP, s.turn[0])
 		"direction":
 			basis = Transform().looking_at(vec3(s.turn), Vector3.UP).basis
+		"basis":
+			basis = Basis(vec3(s.basis[0]), vec3(s.basis[1]), vec3(s.basis[2]))
+		"up":
+			basis = tilt(s)
+		"yaw_and_up":
+			basis = tilt(s) * Basis(Vector3.UP, s.turn[0])
+		"direction_and_up":
+			basis = facing(s)
 	return Transform(basis * Basis().scaled(vec3(s.scale)), vec3(s.position))
+
+
+# The engine's maths take neither zero nor lengths whose square leaves the range of `f32`.
+func unit(v, zero):
+	var largest = max(abs(v[0]), max(abs(v[1]), abs(v[2])))
+	return Vector3(v[0] / largest, v[1] / largest, v[2] / largest).normalized() if largest > 0 else zero
+
+
+func tilt(s):
+	var up = unit(s.up, Vector3.UP)
+	var axis = Vector3.UP.cross(up).normalized() if up.x or up.z else Vector3.BACK
+	return Basis(axis, Vector3.UP.angle_to(up))
+
+
+# Along the up vector, the engine's roll is arbitrary. mmbuf's is the tilt and a quarter turn.
+func facing(s):
+	var up = unit(s.up, Vector3.UP)
+	var ahead = unit(s.ahead, -tilt(s).z)
+	if up.cross(ahead).length() < 1e-6:
+		return tilt(s) * Basis(Vector3.RIGHT, sign(up.dot(ahead)) * PI / 2)
+	return Transform().looking_at(ahead, up).basis
 
 
 func transform2d(way, s):

@@ -46,10 +46,37 @@ func transform3d(way, s):
 			node.rotate_y(s.turn[0])
 		"direction":
 			node.basis = Basis.looking_at(vec3(s.turn))
+		"basis":
+			node.basis = Basis(vec3(s.basis[0]), vec3(s.basis[1]), vec3(s.basis[2]))
+		"up":
+			node.basis = tilt(s)
+		"yaw_and_up":
+			node.basis = tilt(s) * Basis(Vector3.UP, s.turn[0])
+		"direction_and_up":
+			node.basis = facing(s)
 	node.position = vec3(s.position)
 	var transform = node.transform.scaled_local(vec3(s.scale))
 	node.free()
 	return transform
+
+
+# The engine's maths take neither zero nor lengths whose square leaves the range of `f32`.
+func unit(v, zero):
+	var largest = max(abs(v[0]), max(abs(v[1]), abs(v[2])))
+	return Vector3(v[0] / largest, v[1] / largest, v[2] / largest).normalized() if largest > 0 else zero
+
+
+func tilt(s):
+	return Basis(Quaternion(Vector3.UP, unit(s.up, Vector3.UP)))
+
+
+# Along the up vector, the engine's roll is arbitrary. mmbuf's is the tilt and a quarter turn.
+func facing(s):
+	var up = unit(s.up, Vector3.UP)
+	var ahead = unit(s.ahead, -tilt(s).z)
+	if up.cross(ahead).length() < 1e-6:
+		return tilt(s) * Basis(Vector3.RIGHT, sign(up.dot(ahead)) * PI / 2)
+	return Basis.looking_at(ahead, up)
 
 
 func transform2d(way, s):

@@ -18,8 +18,8 @@ pub mod shadows {
     macro_rules! shadow {
         ($($name:ident)*) => { $(pub struct $name;)* };
     }
-    shadow!(f32 u8 usize str bool Option Some None Result Default Copy Clone Debug Sized Pod Layout);
-    shadow!(this transform color custom size_of Rows3d Format);
+    shadow!(f32 u8 u32 usize str bool Option Some None Result Default Copy Clone Debug Sized Pod Layout);
+    shadow!(this transform color custom words size_of Rows3d Format Lane ExtraValue);
     pub mod core {}
     pub mod std {}
     pub mod mmbuf {}
@@ -102,6 +102,35 @@ macro_rules! declare {
 declare!(r#Declared, transform2d(direction), velocity: [Float; 2], halve);
 declare!(#[mmbuf(pod)] #[repr(C)] DeclaredPod, transform3d, rows: ::renamed::Rows3d);
 
+/// Every value from an expression, on an enum with a lifetime and a type as parameters.
+#[derive(::core::fmt::Debug, ::renamed::MultiMeshInstance)]
+#[mmbuf(crate = ::renamed)]
+#[transform3d(position, from = match self { Self::At(at, _) => at })]
+#[transform3d(up, from = [0, 1, 0])]
+#[transform3d(yaw, from = 0.0)]
+#[color(gb, srgb_to_linear, from = [0.0; 2])]
+#[color(r, from = 0.5)]
+#[custom(x, name = r#type, with = halve, from = [5.0; 4])]
+#[custom(y, cast, from = 7_u64)]
+#[extra(name = tag, from = match self { Self::At(_, tag) => tag })]
+pub enum Computed<'a, T: ::renamed::convert::ToExtra> {
+    /// A place and a tag.
+    At(&'a [Float; 3], T),
+}
+
+macro_rules! declare_from {
+    ($name:ident, $value:expr) => {
+        /// From a macro, with a `self` from each side of it.
+        #[derive(::core::fmt::Debug, ::renamed::MultiMeshInstance)]
+        #[mmbuf(crate = ::renamed)]
+        #[transform2d(scale, from = self.0)]
+        #[custom(x, from = $value * self.0)]
+        pub struct $name(#[extra] Float);
+    };
+}
+
+declare_from!(DeclaredFrom, self.0 + 1.0);
+
 /// Derives on a private struct inside a function, and never reads the record's fields.
 #[must_use]
 pub fn stride_inside_a_function() -> ::core::primitive::usize {
@@ -131,6 +160,9 @@ fn the_records_are_right() {
         (record.transform.origin(), record.custom),
         ([1.0, 2.0], [0.0, 0.0, 3.0, 0.0])
     );
+    let record = Computed::At(&[1.0; 3], true).pack();
+    ::core::assert_eq!((record.color, record.custom), ([0.5, 0.0, 0.0, 1.0], [2.5, 7.0, 0.0, 0.0]));
+    ::core::assert_eq!(DeclaredFrom(2.0).pack().custom[..1], [6.0]);
     ::core::assert_eq!(
         [Plain::STRIDE, DeclaredPacked::STRIDE, DeclaredPod::STRIDE, stride_inside_a_function()],
         [13, 12, 12, 16]

@@ -5,7 +5,7 @@ use mmbuf::{MultiMeshInstance, Rows3d};
 struct Boid {
     #[transform3d]
     transform: Rows3d,
-    #[color(rg)] // mistake
+    #[color(rb)] // mistake
     tint: Vec2,
 }
 

@@ -1,8 +1,8 @@
 use mmbuf::{MultiMeshInstance, Rows3d};
 
 #[derive(MultiMeshInstance)]
-enum Boid { // mistake
-    Alive(#[transform3d] Rows3d),
+enum Boid {
+    Alive(#[transform3d] Rows3d), // mistake
     Dead,
 }
 

@@ -1,0 +1,19 @@
+use mmbuf::MultiMeshInstance;
+
+#[derive(MultiMeshInstance)]
+struct Boid {
+    #[transform3d(rotation)]
+    rotation: [f32; 4],
+    #[transform3d(up)] // mistake
+    normal: [f32; 3],
+}
+
+const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
+
+fn upload(boids: &[Boid]) -> Vec<f32> {
+    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
+    println!("{}", mmbuf::shader::include::<Boid>());
+    bytemuck::cast_slice(&packed).to_vec()
+}
+
+fn main() {}

@@ -1,0 +1,23 @@
+use mmbuf::MultiMeshInstance;
+
+#[derive(MultiMeshInstance)]
+struct Boid {
+    #[transform3d(position)]
+    position: Option<[f32; 3]>, // mistake
+    #[custom(x)]
+    team: Team, // mistake
+}
+
+enum Team {
+    Red,
+}
+
+const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
+
+fn upload(boids: &[Boid]) -> Vec<f32> {
+    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
+    println!("{}", mmbuf::shader::include::<Boid>());
+    bytemuck::cast_slice(&packed).to_vec()
+}
+
+fn main() {}
