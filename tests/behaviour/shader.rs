@@ -3,7 +3,7 @@
 use mmbuf::{MultiMeshInstance, Rows2d, shader};
 
 fn functions(source: &str) -> Vec<&str> {
-    source.lines().filter_map(|line| line.strip_suffix("(vec4 custom) {")).collect()
+    source.lines().filter_map(|line| line.strip_suffix("(vec4 mmbuf_custom) {")).collect()
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn accessors_are_typed_and_named_after_their_fields() {
             "bool http_fish_tank_type"
         ]
     );
-    assert!(include.contains("return int(round(custom.z));"));
+    assert!(include.contains("return int(round(mmbuf_custom.z));"));
     assert_eq!(shader::include::<HTTPFishTankPacked>(), include);
     assert_eq!(shader::include::<&HTTPFishTank<'_>>(), include);
 }
@@ -47,8 +47,8 @@ fn bytes_are_scaled_back_to_their_numbers() {
 
     let include = shader::include::<Gl>();
     assert_eq!(functions(&include), ["ivec2 mm_gl_1", "int mm_gl_2", "float mm_gl_3"]);
-    assert!(include.contains("ivec2(round(custom.xy * 255.0))"));
-    assert!(include.contains("int(mod(round(custom.z * 255.0) + 128.0, 256.0) - 128.0)"));
+    assert!(include.contains("ivec2(round(mmbuf_custom.xy * 255.0))"));
+    assert!(include.contains("int(mod(round(mmbuf_custom.z * 255.0) + 128.0, 256.0) - 128.0)"));
 }
 
 #[test]
@@ -63,4 +63,70 @@ fn pod_structs_have_accessors_too() {
         shader::glsl::<Spark>()
             .contains("struct SparkRecord {\n\tvec4 row0;\n\tvec4 row1;\n\tvec4 custom;\n};")
     );
+}
+
+#[test]
+fn name_or_the_lanes_name_an_accessor_and_extras_are_typed() {
+    #[derive(MultiMeshInstance)]
+    #[transform2d(scale, from = 1)]
+    #[custom(x, name = health, from = self.tick > 0)]
+    #[custom(yz, from = [self.level; 2])]
+    #[extra(name = type, from = -1_i8)]
+    #[extra(from = [0.5; 3])]
+    struct Unit {
+        #[custom(w)]
+        #[extra]
+        level: u8,
+        #[extra(name = born)]
+        tick: u32,
+    }
+
+    let include = shader::include::<Unit>();
+    assert_eq!(functions(&include), ["bool unit_health", "ivec2 unit_yz", "int unit_level"]);
+    let extras = include.lines().filter_map(|line| line.strip_suffix("(int mmbuf_instance_id) {"));
+    assert_eq!(
+        Vec::from_iter(extras),
+        ["int unit_type", "vec3 unit_extra_1", "uint unit_level_extra", "uint unit_born"]
+    );
+    assert_eq!(shader::include::<&Unit>(), include);
+}
+
+#[test]
+fn a_generic_record_knows_the_fields_that_no_parameter_decides() {
+    use mmbuf::convert::{CastToCustom, ToCustom, ToVector};
+
+    #[derive(MultiMeshInstance)]
+    struct Known<P: ToVector<2>, I: CastToCustom<1>>(
+        #[transform2d(position)] P,
+        #[custom(xy)] [bool; 2],
+        #[custom(z, cast)] I,
+    );
+    #[derive(MultiMeshInstance)]
+    struct Unknown<C: ToCustom<1>>(#[transform2d] Rows2d, #[custom(x)] C);
+
+    let include = shader::include::<KnownPacked>();
+    assert_eq!(functions(&include), ["bvec2 known_1", "int known_2"]);
+    assert_eq!(shader::include::<Known<[f32; 2], u32>>(), include);
+    assert_eq!([KnownPacked::__KNOWS_FIELDS, UnknownPacked::__KNOWS_FIELDS], [true, false]);
+    assert_eq!(functions(&shader::include::<Unknown<u8>>()), ["int unknown_1"]);
+}
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn an_include_is_written_only_when_it_differs() {
+    use std::fs;
+
+    #[derive(MultiMeshInstance)]
+    struct Fish(#[transform2d] Rows2d, #[custom(x)] f32);
+
+    let folder = tempfile::tempdir().unwrap();
+    let (path, include) = (folder.path().join("fish.gdshaderinc"), shader::include::<Fish>());
+    let write = || shader::write_include::<Fish>(&path).unwrap();
+    assert_eq!([write(), write()], [true, false]);
+    fs::write(&path, include.replace('\n', "\r\n")).unwrap();
+    assert!(!write());
+    fs::write(&path, include.replace("float", "int")).unwrap();
+    assert!(write());
+    assert_eq!(fs::read_to_string(&path).unwrap(), include);
+    assert!(shader::write_include::<Fish>(folder.path().join("missing/fish.gdshaderinc")).is_err());
 }

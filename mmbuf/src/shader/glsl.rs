@@ -1,4 +1,4 @@
-use super::{guarded, prefix};
+use super::{heading, prefix};
 use crate::instance::MultiMeshInstance;
 use crate::layout::{Format, TransformFormat};
 
@@ -13,7 +13,7 @@ use crate::layout::{Format, TransformFormat};
 /// | `boid_set_color`, `boid_set_custom` | `vec4 value` |
 ///
 /// The setters store what they are given: `flip_y` and `srgb_to_linear` are not applied. std430
-/// would pad a `vec4` beside a `u8` slot, so such a layout is written with float arrays instead.
+/// would pad a `vec4` beside a `u8` format, so such a layout is written with float arrays instead.
 ///
 /// ```
 /// # #[derive(mmbuf::MultiMeshInstance)]
@@ -82,8 +82,10 @@ pub fn glsl<T: MultiMeshInstance>() -> String {
         members.push(member);
         setters += &setter(name, "vec4 value", &[line]);
     }
-    guarded::<T>(
-        "GLSL",
-        &format!("\nstruct {record} {{\n\t{};\n}};\n{setters}", members.join(";\n\t")),
+    let members = members.join(";\n\t");
+    let guard = format!("MMBUF_{}_GLSL", prefix.to_uppercase());
+    format!(
+        "{}#ifndef {guard}\n#define {guard}\n\nstruct {record} {{\n\t{members};\n}};\n{setters}\n#endif\n",
+        heading::<T>()
     )
 }

@@ -15,13 +15,17 @@ func draw(case):
 	var multimesh = MultiMesh.new()
 	multimesh.transform_format = MultiMesh.TRANSFORM_3D if case.spatial else MultiMesh.TRANSFORM_2D
 	multimesh.use_colors = case.colors
-	multimesh.use_custom_data = true
+	multimesh.use_custom_data = case.get("custom", true)
 	multimesh.instance_count = case.count
 	multimesh.mesh = QuadMesh.new()
 	multimesh.buffer = case.buffer.hex_decode().to_float32_array()
 	var material = ShaderMaterial.new()
 	material.shader = Shader.new()
 	material.shader.code = case.shader
+	if case.has("extras"):
+		var bytes = case.extras.bytes.hex_decode()
+		var texels = Image.create_from_data(case.extras.width, bytes.size() / 4 / case.extras.width, false, Image.FORMAT_RGBA8, bytes)
+		material.set_shader_parameter(case.extras.uniform, ImageTexture.create_from_image(texels))
 
 	var viewport = SubViewport.new()
 	viewport.size = Vector2i(case.count * 8, 8)

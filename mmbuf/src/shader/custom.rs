@@ -1,0 +1,31 @@
+//! Reading the custom data.
+
+use super::{Accessor, type_name};
+use crate::convert::custom::LaneKind;
+use crate::instance::{CustomField, MultiMeshInstance};
+use crate::layout::Format;
+
+pub(super) fn accessors<T: MultiMeshInstance>() -> impl Iterator<Item = Accessor> {
+    let fields = T::__custom_fields().into_iter().enumerate();
+    fields.filter_map(|(start, field)| Some(accessor(field?, start, T::LAYOUT.custom)))
+}
+
+fn accessor(field: CustomField, start: usize, format: Option<Format>) -> Accessor {
+    let scalar = match field.kind {
+        LaneKind::Float => "float",
+        LaneKind::Unsigned | LaneKind::Signed => "int",
+        LaneKind::Bool => "bool",
+    };
+    let (output, suffix) = (type_name(scalar, field.width), &"xyzw"[start..start + field.width]);
+    let lanes = format!("mmbuf_custom.{suffix}");
+    // A byte reaches the shader divided by 255.
+    let value = match (field.kind, format) {
+        (LaneKind::Float, _) => lanes,
+        (LaneKind::Unsigned, Some(Format::U8)) => format!("{output}(round({lanes} * 255.0))"),
+        (LaneKind::Signed, Some(Format::U8)) => {
+            format!("{output}(mod(round({lanes} * 255.0) + 128.0, 256.0) - 128.0)")
+        }
+        _ => format!("{output}(round({lanes}))"),
+    };
+    Accessor { field: field.name, suffix, output, parameter: "vec4 mmbuf_custom", value }
+}
