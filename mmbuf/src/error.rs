@@ -1,6 +1,6 @@
 use std::fmt;
 
-use crate::layout::{Aabb, Layout};
+use crate::layout::{Aabb, Layout, TransformFormat};
 
 /// Why a buffer could not be packed, read or uploaded.
 ///
@@ -43,7 +43,7 @@ pub enum Error {
         /// The most that the engine takes in this layout.
         limit: usize,
     },
-    /// There was no memory for the engine's array.
+    /// There was no memory for the records.
     OutOfMemory {
         /// The size that was asked for.
         bytes: usize,
@@ -61,6 +61,20 @@ pub enum Error {
         expected: Layout,
         /// The layout of the MultiMesh.
         found: Layout,
+    },
+    /// A keyed upload has a key twice.
+    RepeatedKey {
+        /// The key.
+        key: u64,
+        /// Where it comes the second time.
+        index: usize,
+    },
+    /// The node that should draw the instances has been freed.
+    NodeFreed,
+    /// The node is 2D and the instances are 3D, or the other way round.
+    WrongDimension {
+        /// The transform that the instances have.
+        instances: TransformFormat,
     },
 }
 
@@ -102,7 +116,7 @@ impl fmt::Display for Error {
                 "{instances} instances are more than the {limit} that Godot can address in this layout: split them over several MultiMeshes"
             ),
             Self::OutOfMemory { bytes } => {
-                write!(f, "Godot could not allocate a buffer of {bytes} bytes")
+                write!(f, "there is no memory for a buffer of {bytes} bytes")
             }
             Self::UnequalStates { current, previous } => write!(
                 f,
@@ -112,6 +126,20 @@ impl fmt::Display for Error {
                 f,
                 "the MultiMesh holds {found}, but the type has {expected}: read it as the type that filled it"
             ),
+            Self::RepeatedKey { key, index } => write!(
+                f,
+                "the key {key} comes a second time at index {index}: give each instance a key of its own, such as its entity's bits"
+            ),
+            Self::NodeFreed => f.write_str(
+                "the node that draws these instances has been freed: stop uploading to it, or use a node that lives as long as they do"
+            ),
+            Self::WrongDimension { instances } => {
+                let (ours, other) = (instances.rows(), 5 - instances.rows());
+                write!(
+                    f,
+                    "the instances are {ours}D but the node is a MultiMeshInstance{other}D: use a MultiMeshInstance{ours}D, or give the struct a `transform{other}d`"
+                )
+            }
         }
     }
 }

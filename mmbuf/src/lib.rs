@@ -44,19 +44,18 @@ pub mod convert;
 #[doc(hidden)]
 #[path = "support.rs"]
 pub mod __private;
-#[cfg(any(feature = "godot", feature = "gdnative"))]
-mod engine;
 mod error;
+#[cfg(feature = "gdnative")]
+pub mod gdnative;
+#[cfg(feature = "godot")]
+pub mod godot;
 mod instance;
 mod kernel;
 mod layout;
 mod pack;
 pub mod shader;
+mod upload;
 
-#[cfg(feature = "gdnative")]
-pub use engine::gdnative;
-#[cfg(feature = "godot")]
-pub use engine::godot;
 pub use error::Error;
 pub use instance::MultiMeshInstance;
 pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
@@ -84,3 +83,4 @@ pub use pack::{
     as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds,
     pack_with_bounds,
 };
+pub use upload::order::Order;

@@ -19,6 +19,12 @@ impl Aabb {
     /// Holds nothing, so that its union with any box is that box.
     pub(crate) const EMPTY: Self = Self { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
 
+    /// The box with `margin` added on every side.
+    #[inline]
+    pub(crate) fn grow(self, margin: f32) -> Self {
+        Self { min: self.min.map(|low| low - margin), max: self.max.map(|high| high + margin) }
+    }
+
     /// The smallest box that holds both.
     #[inline]
     #[must_use]

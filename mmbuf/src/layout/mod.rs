@@ -2,6 +2,7 @@
 
 mod aabb;
 mod rows;
+pub(crate) mod vector;
 
 use std::fmt;
 
@@ -24,6 +25,11 @@ impl TransformFormat {
             Self::Transform2d => 8,
             Self::Transform3d => 12,
         }
+    }
+
+    /// The rows of four floats, which is also the number of axes.
+    pub(crate) const fn rows(self) -> usize {
+        self.floats() / 4
     }
 }
 

@@ -16,7 +16,6 @@ use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::layout::Aabb;
 pub(crate) use driver::{drive, stride_of};
-#[cfg(feature = "godot")]
 pub(crate) use sink::Sink;
 pub(crate) use source::{Items, Source};
 

@@ -37,6 +37,20 @@ impl Uploads {
     }
 
     #[method]
+    fn refuses_over_2_gib(&self, multimesh: Ref<MultiMesh>) -> bool {
+        #[derive(MultiMeshInstance, Clone, Copy)]
+        struct Weightless(#[transform3d(scale, with = one)] ());
+
+        fn one((): &()) -> f32 {
+            1.
+        }
+        // SAFETY: the script that owns it is single-threaded.
+        let multimesh = unsafe { multimesh.assume_safe() };
+        let result = mmbuf::gdnative::upload(&multimesh, &[Weightless(()); (1 << 31) / 48 + 1]);
+        matches!(result, Err(mmbuf::Error::TooManyInstances { .. }))
+    }
+
+    #[method]
     fn flat(&self, multimesh: Ref<MultiMesh>, items: Vec<(Transform2D, Color, Color)>) {
         let sprite = |(t, c, custom): (Transform2D, Color, Color)| {
             Sprite(Rows2d::from(t).into(), Vector3::new(c.r, c.g, c.b), custom)

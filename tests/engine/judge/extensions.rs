@@ -1,37 +1,13 @@
 //! Uploads, from real extensions in the real engines.
 
-use std::env::consts::{DLL_EXTENSION, DLL_PREFIX, OS};
-use std::path::Path;
-use std::process::{Command, Output};
-
-use serde_json::{Value, json};
+use mmbuf_launcher::{build, cargo};
+use serde_json::json;
 
 use crate::project::{Project, here};
 
-fn cargo(arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO")).args(arguments).output().unwrap()
-}
-
-/// Builds a library, and returns its path as a quoted string.
-fn build(package: &str, profile: &str) -> Value {
-    let output = cargo(&["build", "-p", package, "--profile", profile]);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let folder =
-        Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name(profile.replace("dev", "debug"));
-    json!(folder.join(format!("{DLL_PREFIX}{}.{DLL_EXTENSION}", package.replace('-', "_"))))
-}
-
-fn add_extension(project: &Project, name: &str, package: &str, profile: &str) {
-    let configuration =
-        "[configuration]\nentry_symbol = \"gdext_rust_init\"\ncompatibility_minimum = 4.4";
-    project
-        .write(name, format!("{configuration}\n[libraries]\n{OS} = {}\n", build(package, profile)));
-    project.write(".godot/extension_list.cfg", format!("res://{name}\n"));
-}
-
 fn godot4_project(profile: &str) -> Project {
     let project = Project::new(4);
-    add_extension(&project, "tests.gdextension", "mmbuf-godot4-tests", profile);
+    project.add_extension("tests.gdextension", &build("mmbuf-godot4-tests", profile));
     project.write("runner.tscn", "[gd_scene format=3]\n[node name=\"Runner\" type=\"Runner\"]\n");
     project.write("project.godot", "config_version=5\n[physics]\ncommon/physics_ticks_per_second=10\ncommon/physics_jitter_fix=0.0\n");
     project
@@ -58,6 +34,9 @@ macro_rules! renderers {
             let log = godot4_project($profile).run_allowing(&arguments, &[THREADED_EXIT]);
             assert!(log.contains(if $renderer == "gl_compatibility" { "OpenGL" } else { "Vulkan" }), "{log}");
             assert_passed(&log);
+            let turns = log.split("turns begin").nth(1).unwrap().split("turns end").next().unwrap();
+            assert_eq!(turns.matches("`Uploader::for_node`").count(), 1, "{turns}");
+            assert!(!log.contains("outside physics process") && !log.contains("leaked"), "{log}");
         }
     )*};
 }
@@ -67,23 +46,59 @@ renderers! {
     mobile: "dev", "mobile", "safe";
     compatibility: "dev", "gl_compatibility", "safe";
     forward_plus_with_a_render_thread: "dev", "forward_plus", "separate";
+    compatibility_with_a_render_thread: "dev", "gl_compatibility", "separate";
     forward_plus_optimised: "release", "forward_plus", "safe";
 }
 
+/// `MMBUF_TESTS="mobile safe a_drop.. long"` names a renderer, a thread model and the tests.
 #[test]
-fn counts_are_exact_in_the_editor() {
-    assert_passed(&godot4_project("dev").run(&[
-        "--editor",
-        "--quit-after",
-        "30",
-        "--rendering-method",
-        "gl_compatibility",
-    ]));
+#[ignore = "runs what MMBUF_TESTS names, by default the model-based tests at length"]
+fn chosen() {
+    let choice =
+        std::env::var("MMBUF_TESTS").unwrap_or("forward_plus safe random_steps.. long".into());
+    let words: Vec<&str> = choice.split(' ').collect();
+    let options = ["--rendering-method", words[0], "--render-thread", words[1], "--"];
+    let arguments = [&RUN[..], &options, &words[2..]].concat();
+    assert_passed(&godot4_project("dev").run_allowing(&arguments, &[THREADED_EXIT]));
+}
+
+#[test]
+fn headless_reads_and_saves() {
+    assert_passed(&godot4_project("dev").run(&["runner.tscn", "--headless", "--", "no_pictures"]));
+}
+
+const EDITOR: [&str; 5] =
+    ["--editor", "--quit-after", "2000", "--rendering-method", "gl_compatibility"];
+
+#[test]
+fn the_editor_gets_exact_counts_and_previews() {
+    assert_passed(&godot4_project("dev").run(&[&EDITOR[..], &["--", "editor"]].concat()));
+}
+
+#[test]
+fn an_extension_reloads_with_live_uploaders() {
+    let project = godot4_project("dev");
+    project.write("addons/reload/reload.gd", std::fs::read(here("scripts/reload.gd")).unwrap());
+    project.write(
+        "addons/reload/plugin.cfg",
+        "[plugin]\nname=\"reload\"\ndescription=\"\"\nauthor=\"\"\nversion=\"\"\nscript=\"reload.gd\"\n",
+    );
+    project.write(
+        "project.godot",
+        "config_version=5\n[editor_plugins]\nenabled=PackedStringArray(\"res://addons/reload/plugin.cfg\")\n",
+    );
+    let log = project.run(&EDITOR);
+    assert!(log.contains("reloaded: [[0,[1]],[0,[3]],[0,[6]]]"), "{log}");
+    assert!(!log.contains("leaked") && !log.contains("godot-rust:"), "{log}");
 }
 
 #[test]
 fn an_uploader_may_drop_after_the_engine_has_gone() {
-    let arguments = [&RUN[..], &["--rendering-method", "gl_compatibility", "--", "leak"]].concat();
+    let arguments = [
+        &RUN[..],
+        &["--rendering-method", "gl_compatibility", "--", "leak", "uploaders_outlive.."],
+    ]
+    .concat();
     let log = godot4_project("dev")
         .run_allowing(&arguments, &["leaked", "Pages in use exist at exit", "never freed"]);
     assert_passed(&log);
@@ -92,15 +107,18 @@ fn an_uploader_may_drop_after_the_engine_has_gone() {
 #[test]
 fn a_u8_layout_does_not_build_for_godot_4() {
     // As an rlib, so that the library that other tests are running is left alone.
-    let output = cargo(&[
-        "rustc",
-        "-p",
-        "mmbuf-godot4-tests",
-        "--features",
-        "refused",
-        "--crate-type",
-        "rlib",
-    ]);
+    let output = cargo()
+        .args([
+            "rustc",
+            "-p",
+            "mmbuf-godot4-tests",
+            "--features",
+            "refused",
+            "--crate-type",
+            "rlib",
+        ])
+        .output()
+        .unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     assert_eq!(
         errors
@@ -113,16 +131,22 @@ fn a_u8_layout_does_not_build_for_godot_4() {
 
 #[test]
 fn godot_3_reads_an_upload_back_equal() {
-    let (project, library) = (Project::new(3), build("mmbuf-godot3-tests", "dev"));
-    let entries = ["X11.64", "OSX.64", "Windows.64"]
-        .map(|platform| format!("{platform}={library}\n"))
-        .concat();
-    project.write(
-        "library.gdnlib",
-        format!("[general]\nsymbol_prefix=\"godot_\"\n[entry]\n{entries}"),
-    );
+    let project = Project::new(3);
+    project.add_library(&build("mmbuf-godot3-tests", "dev"));
     let results = project.ask("upload3.gd", &[], &json!(null));
     assert_eq!(results, json!([[100, -1, 100], [3, -1, 3], [0, -1, 0], [40, -1, 40]]));
+}
+
+#[test]
+fn godot_3_draws_still_instances_under_interpolation_and_beside_a_nan() {
+    let project = Project::new(3);
+    project.add_library(&build("mmbuf-godot3-tests", "dev"));
+    project.write(
+        "project.godot",
+        "config_version=4\n[physics]\ncommon/physics_fps=10\ncommon/physics_interpolation=true\n",
+    );
+    let results = project.ask("still3.gd", &["--fixed-fps", "60"], &json!(null));
+    assert_eq!(results, json!({ "frames": ["[1, 3]"], "refused": true }));
 }
 
 /// Runs each scene of an example, which must draw something and log no error.
@@ -135,7 +159,7 @@ fn example(folder: &str, package: &str, scenes: &[&str]) {
                 .write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
         }
     }
-    add_extension(&project, "demo.gdextension", package, "release");
+    project.add_extension("demo.gdextension", &build(package, "release"));
     for scene in scenes {
         let coverage = project.ask("coverage.gd", &["--fixed-fps", "2"], &json!(scene));
         assert!(coverage.as_f64().unwrap() > 0.02, "{scene} covers {coverage} of the window");

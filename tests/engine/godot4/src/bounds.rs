@@ -1,8 +1,8 @@
 //! The box that the engine culls by.
 
-use godot::classes::{BoxMesh, MultiMesh};
+use godot::classes::{BoxMesh, MultiMesh, PointMesh};
 use godot::prelude::*;
-use mmbuf::godot::{Bounds, Uploader, upload};
+use mmbuf::godot::{Bounds, Uploader, upload, upload_rid};
 
 use crate::stage::*;
 
@@ -12,8 +12,10 @@ tests![
     auto_follows_the_mesh,
     explicit_bounds,
     the_users_box_stays_theirs_and_wins,
-    far_2d_instances_stay_drawn,
-    far_2d_instances_on_a_rid_stay_drawn,
+    bounds_follow_the_mesh_between_uploads,
+    one_point_is_drawn,
+    a_nan_hides_nothing_where_the_engine_computes_bounds,
+    a_copy_has_the_right_bounds,
 ];
 
 async fn spares_and_a_nan_do_not_spoil_the_bounds() {
@@ -95,34 +97,75 @@ async fn the_users_box_stays_theirs_and_wins() {
     }
 }
 
-async fn far_2d_instances_stay_drawn() {
-    for way in ["uploader", "one shot", "by hand"] {
-        let mut stage = Stage::flat();
-        let mut uploader = Uploader::new(stage.multimesh.clone());
-        for x in [1, 5000, -70_000] {
-            stage.look_from(x - 1);
-            match way {
-                "uploader" => uploader.upload(&square(x)).unwrap(),
-                "one shot" => upload(&mut stage.multimesh, &square(x)).unwrap(),
-                _ => upload_by_hand(&mut stage.multimesh, &square(x)),
-            }
-            let vanishes = way == "by hand" && x != 1;
-            assert_eq!(stage.drawn().await, if vanishes { vec![] } else { vec![x] }, "{way}");
+async fn bounds_follow_the_mesh_between_uploads() {
+    for interrupted in [false, true] {
+        let mut stage = Stage::solid();
+        let mut uploader = stage.uploader();
+        let mut below = cubes([2]);
+        below[0].position.y = -5.;
+        uploader.upload(&below).unwrap();
+        if interrupted {
+            uploader.upload_keyed([1, 1].into_iter().zip(cubes([50, 60]))).unwrap_err();
         }
+        assert_eq!(stage.drawn().await, [0; 0]);
+        let mut mesh = box_mesh(1., 12.);
+        stage.multimesh.set_mesh(&mesh);
+        assert_eq!(stage.drawn().await, [2]);
+        mesh.set_size(Vector3::ONE);
+        assert_eq!((stage.drawn().await, stage.multimesh.get_aabb().size), (vec![], Vector3::ONE));
+        stage.multimesh.set_custom_aabb(span(50, 50));
+        mesh.set_size(Vector3::new(3., 12., 1.));
+        assert_eq!(stage.drawn().await, [0; 0]);
+        stage.multimesh.set_custom_aabb(Aabb::default());
+        assert_eq!(stage.drawn().await, [1, 2, 3]);
     }
 }
 
-async fn far_2d_instances_on_a_rid_stay_drawn() {
-    for bounds in [Bounds::Auto, Bounds::Radius(1.)] {
-        let mut stage = Stage::flat();
+async fn one_point_is_drawn() {
+    let at_2 = mmbuf::Aabb { min: [2., 0., 0.], max: [2., 0., 0.] };
+    for bounds in [Bounds::Auto, Bounds::Radius(0.), Bounds::Fixed(at_2)] {
+        let mut stage = Stage::solid();
+        stage.multimesh.set_mesh(&PointMesh::new_gd());
+        let points = material("spatial", "void vertex() { POINT_SIZE = 4.0; }");
+        stage.solid_node().set_material_override(&points);
+        let mut uploader = stage.uploader();
+        uploader.set_bounds(bounds);
+        uploader.upload(&cubes([2])).unwrap();
+        assert_eq!(stage.drawn().await, [2], "{bounds:?}");
+    }
+}
+
+fn with_a_nan(xs: [i32; 2]) -> Vec<Cube> {
+    let mut items = cubes([xs[0], xs[1], 5]);
+    items[2].yaw = f32::NAN;
+    items
+}
+
+async fn a_nan_hides_nothing_where_the_engine_computes_bounds() {
+    for way in 0..3 {
+        let mut stage = Stage::solid();
         let bare = stage.add_rid();
-        let mut uploader = Uploader::from_rid(bare.rid, bounds);
-        // The item takes its rectangle now, before any upload.
-        frame().await;
-        for x in [1, 5000, -70_000] {
-            stage.look_from(x - 1);
-            uploader.upload(&square(x)).unwrap();
-            assert_eq!(stage.drawn().await, [x]);
+        match way {
+            0 => upload(&mut stage.multimesh, &with_a_nan([1, 3])),
+            1 => upload_rid(bare.rid, &with_a_nan([1, 3])),
+            _ => Uploader::from_rid(bare.rid, Bounds::Auto).upload(&with_a_nan([1, 3])),
+        }
+        .unwrap();
+        assert_eq!(stage.drawn().await, [1, 3]);
+    }
+}
+
+async fn a_copy_has_the_right_bounds() {
+    for bounds in [Bounds::Auto, Bounds::Fixed(span(0, 999).into())] {
+        let (multimesh, stage) = (multimesh(), Stage::solid());
+        let mut uploader = Uploader::new(multimesh.clone());
+        uploader.set_bounds(bounds);
+        for (items, expected) in [(with_a_nan([1, 900]), span(1, 900)), (cubes([1]), span(1, 1))] {
+            uploader.upload(&items).unwrap();
+            for copy in [multimesh.duplicate_resource(), saved(&multimesh, "res://saved.tres")] {
+                stage.solid_node().set_multimesh(&copy);
+                assert_eq!((stage.drawn().await, copy.get_aabb()), (vec![1], expected));
+            }
         }
     }
 }

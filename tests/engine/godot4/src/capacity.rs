@@ -2,10 +2,8 @@
 
 use std::collections::HashSet;
 
-use godot::classes::{IEditorPlugin, Os};
-use godot::prelude::*;
-use mmbuf::MultiMeshInstance;
-use mmbuf::godot::Uploader;
+use mmbuf::godot::{Batch, Uploader};
+use mmbuf::{Error, MultiMeshInstance, Order};
 
 use crate::stage::*;
 
@@ -14,11 +12,9 @@ tests![
     a_wavering_count_stops_reallocating,
     with_capacity_sets_a_floor,
     a_steady_frame_neither_allocates_nor_copies,
+    steady_blended_sorted_and_batched_frames_allocate_nothing,
+    an_endless_iterator_is_an_error_and_keeps_no_memory,
 ];
-
-fn engine_memory() -> i64 {
-    Os::singleton().get_static_memory_usage() as i64
-}
 
 async fn counts_swing_with_nothing_lost_and_memory_given_back() {
     let multimesh = multimesh();
@@ -66,13 +62,13 @@ async fn a_steady_frame_neither_allocates_nor_copies() {
     struct Bare(#[transform3d(scale)] f32);
 
     const COUNT: usize = 10_000;
-    for &interpolated in interpolation_settings() {
+    for interpolated in [false, true] {
         tree().set_physics_interpolation_enabled(interpolated);
         let mut stage = Stage::solid();
         stage.look_from(100);
         let mut uploader = Uploader::<Bare>::new(stage.multimesh.clone());
         for step in 0..12 {
-            tree().signals().physics_frame().to_future().await;
+            tick().await;
             // While packing, a copy of the array would show as memory that was not there before.
             let (before, mut during) = (engine_memory(), None);
             let items = (0..COUNT).map(|_| {
@@ -94,25 +90,52 @@ async fn a_steady_frame_neither_allocates_nor_copies() {
     }
 }
 
-/// Runs when the project opens in the editor.
-#[derive(GodotClass)]
-#[class(tool, init, base = EditorPlugin)]
-struct InEditor;
-
-#[godot_api]
-impl IEditorPlugin for InEditor {
-    fn enter_tree(&mut self) {
-        let multimesh = multimesh();
-        let mut uploader = Uploader::new(multimesh.clone()).with_capacity(100);
-        for count in [10, 11, 3, 0] {
-            uploader.upload_iter(cubes(0..count).iter().filter(|_| true)).unwrap();
-            uploader.upload(&cubes(0..count)).unwrap();
-            assert_eq!(
-                (multimesh.get_instance_count(), multimesh.get_visible_instance_count()),
-                (count, -1)
+async fn steady_blended_sorted_and_batched_frames_allocate_nothing() {
+    tree().set_physics_interpolation_enabled(true);
+    let (mut items, mut batch) = (cubes(100..3100), Batch::new());
+    for way in 0..8 {
+        let mut stage = Stage::solid();
+        let mut uploader = stage.uploader();
+        uploader.set_order([Order::AsGiven, Order::FarToNear([0.; 3])][way / 4]);
+        let mut memory = 0;
+        for step in 0..10 {
+            tick().await;
+            items.rotate_left(7);
+            let keys = (step * 5..).zip(&items);
+            let rust = allocation_counter::measure(|| {
+                match way % 4 {
+                    0 => uploader.upload(&items),
+                    1 => uploader.upload_interpolated(&items, &items),
+                    2 => uploader.upload_keyed(keys),
+                    _ => {
+                        batch.fill(&items);
+                        uploader.upload_batch(&mut batch)
+                    }
+                }
+                .unwrap();
+                server().force_draw();
+            });
+            let grown = engine_memory() - std::mem::replace(&mut memory, engine_memory());
+            assert!(
+                step < 8 || rust.count_total == 0 && grown < 120_000,
+                "{way}: {rust:?}, {grown}"
             );
-            assert_eq!(multimesh.get_custom_aabb(), Aabb::default());
         }
-        godot_print!("1 passed, 0 failed");
     }
+}
+
+async fn an_endless_iterator_is_an_error_and_keeps_no_memory() {
+    let stage = Stage::solid();
+    let mut uploader = Uploader::<Cube>::new(stage.multimesh.clone());
+    uploader.upload(&cubes([2])).unwrap();
+    let (before, record) = (engine_memory(), cubes([0])[0].pack());
+    let endless = std::iter::repeat(record);
+    assert!(matches!(uploader.upload_iter(endless.clone()), Err(Error::TooManyInstances { .. })));
+    // Filling 2 GiB takes too long unless the build is optimised.
+    if !cfg!(debug_assertions) {
+        let unannounced = uploader.upload_iter(endless.filter(|_| true));
+        assert!(matches!(unannounced, Err(Error::TooManyInstances { .. })));
+    }
+    assert!(engine_memory() - before < 1 << 20);
+    assert_eq!(stage.drawn().await, [2]);
 }

@@ -2,8 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use godot::classes::resource_loader::CacheMode;
-use godot::classes::{MultiMesh, ResourceLoader};
+use godot::classes::rendering_server::MultimeshTransformFormat;
 use godot::prelude::*;
 use mmbuf::godot::{Bounds, Uploader, read, upload, upload_rid};
 use mmbuf::{Error, MultiMeshInstance, Rows2d, Rows3d};
@@ -21,7 +20,14 @@ tests![
     bad_input_changes_nothing,
     read_checks_formats_and_not_just_the_stride,
     a_panicking_iterator_leaves_the_uploader_usable,
+    a_resource_resized_through_its_rid_is_put_right,
+    an_indirect_draw_has_the_count,
+    custom_data_without_a_color_is_white,
 ];
+
+/// For `--headless`, which draws no frame.
+pub(crate) const WITHOUT_PICTURES: &[crate::Test] =
+    &[("reading_needs_no_frame", || Box::pin(reading_needs_no_frame()))];
 
 async fn godots_own_types_match_its_setters() {
     #[derive(MultiMeshInstance)]
@@ -117,13 +123,7 @@ async fn a_one_shot_upload_saves_and_loads() {
     upload(&mut multimesh, &cubes(10..20)).unwrap();
     drop(uploader);
     for path in ["res://saved.res", "res://saved.tres"] {
-        godot::tools::save(&multimesh, path);
-        let loaded: Gd<MultiMesh> = ResourceLoader::singleton()
-            .load_ex(path)
-            .cache_mode(CacheMode::IGNORE)
-            .done()
-            .unwrap()
-            .cast();
+        let loaded = saved(&multimesh, path);
         for multimesh in [&multimesh, &loaded] {
             assert_holds(multimesh, &cubes(10..20));
             assert_eq!(
@@ -151,7 +151,7 @@ async fn a_bare_rid_is_drawn() {
         assert_eq!(stage.drawn().await, xs);
     }
     upload_rid(bare.rid, &cubes([0, 6])).unwrap();
-    assert_eq!(server().multimesh_get_visible_instances(bare.rid), -1);
+    assert_eq!(stage.drawn().await, [0, 6]);
 }
 
 async fn too_many_instances_are_refused() {
@@ -161,7 +161,7 @@ async fn too_many_instances_are_refused() {
     fn one((): &()) -> f32 {
         1.
     }
-    const LIMIT: usize = u32::MAX as usize / 48;
+    const LIMIT: usize = i32::MAX as usize / 48;
     let (crowd, error) = (
         &[Weightless(()); LIMIT + 1],
         Err(Error::TooManyInstances { instances: LIMIT + 1, limit: LIMIT }),
@@ -173,7 +173,7 @@ async fn too_many_instances_are_refused() {
         [uploader.upload(crowd), uploader.upload_iter(crowd), upload(&mut stage.multimesh, crowd)],
         [error; 3]
     );
-    assert!(godot::classes::Os::singleton().get_static_memory_peak_usage() < 1 << 31);
+    assert!(godot::classes::Os::singleton().get_static_memory_peak_usage() < 1 << 30);
     assert_eq!((stage.drawn().await, uploader.capacity()), (vec![0], 1));
 }
 
@@ -229,4 +229,93 @@ async fn a_panicking_iterator_leaves_the_uploader_usable() {
     }
     drop(uploader);
     assert_eq!(stage.drawn().await, [5, 6]);
+}
+
+async fn a_resource_resized_through_its_rid_is_put_right() {
+    let stage = Stage::solid();
+    let mut uploader = Uploader::new(stage.multimesh.clone());
+    uploader.upload(&cubes([100, 101])).unwrap();
+    upload_rid(stage.multimesh.get_rid(), &cubes(0..5)).unwrap();
+    assert_eq!(stage.drawn().await, [0, 1, 2, 3, 4]);
+    uploader.upload(&cubes([6, 7])).unwrap();
+    assert_eq!(stage.drawn().await, [6, 7]);
+    server().multimesh_allocate_data(
+        stage.multimesh.get_rid(),
+        2,
+        MultimeshTransformFormat::TRANSFORM_2D,
+    );
+    uploader.upload(&cubes([2, 4])).unwrap();
+    assert_eq!(stage.drawn().await, [2, 4]);
+}
+
+async fn an_indirect_draw_has_the_count() {
+    let stage = Stage::solid();
+    let rid = server().multimesh_create();
+    server()
+        .multimesh_allocate_data_ex(rid, 4, MultimeshTransformFormat::TRANSFORM_3D)
+        .color_format(true)
+        .custom_data_format(true)
+        .use_indirect(true)
+        .done();
+    server().multimesh_set_mesh(rid, stage.multimesh.get_mesh().unwrap().get_rid());
+    let mut uploader = Uploader::from_rid(rid, Bounds::Radius(1.));
+    uploader.upload(&cubes(4..8)).unwrap();
+    upload_rid(rid, &cubes(0..4)).unwrap();
+    // Only the render thread may read the command, and drawing a wrong one would never end.
+    if let (Some(mut device), false) = (server().get_rendering_device(), threaded()) {
+        let command = device.buffer_get_data(server().multimesh_get_command_buffer_rd_rid(rid));
+        assert_eq!(command.decode_u32(4), Ok(4));
+    }
+    let instance =
+        server().instance_create2(rid, stage.camera.get_world_3d().unwrap().get_scenario());
+    assert_eq!(stage.drawn().await, [0, 1, 2, 3]);
+    server().free_rid(instance);
+    server().free_rid(rid);
+}
+
+async fn custom_data_without_a_color_is_white() {
+    #[derive(MultiMeshInstance)]
+    struct Tagged(#[transform3d(position)] [i32; 3], #[custom] [f32; 4]);
+
+    tree().set_physics_interpolation_enabled(true);
+    let items = [1, 5].map(|x| Tagged([x, 0, 0], [0.25, 0., 0.125, 0.]));
+    for way in 0..4 {
+        let mut stage = Stage::solid().colored();
+        let mut uploader = Uploader::new(stage.multimesh.clone()).with_capacity(9);
+        match way {
+            0 => upload(&mut stage.multimesh, &items),
+            1 => uploader.upload_interpolated(&items, &items),
+            _ => uploader.upload(&items),
+        }
+        .unwrap();
+        let _kept = (way < 3).then_some(uploader);
+        assert_eq!(stage.colors().await, [(1, Color::WHITE), (5, Color::WHITE)]);
+        for multimesh in [&stage.multimesh, &saved(&stage.multimesh, "res://saved.res")] {
+            assert_eq!(read::<Tagged>(multimesh), Ok(mmbuf::pack(&items)));
+        }
+    }
+}
+
+async fn reading_needs_no_frame() {
+    tree().set_physics_interpolation_enabled(true);
+    let mut multimesh = multimesh();
+    let mut uploader = Uploader::new(multimesh.clone());
+    for count in [0, 3, 0, 2] {
+        let items = cubes(0..count);
+        for way in 0..4 {
+            tick().await;
+            uploader.upload(&cubes(9..12)).unwrap();
+            match way {
+                0 => uploader.upload(&items),
+                1 => upload(&mut multimesh, &items),
+                2 => uploader.upload_keyed((0..).zip(&items)),
+                _ => uploader.upload_interpolated(&items, &cubes(5..5 + count)),
+            }
+            .unwrap();
+            assert_holds(&multimesh, &items);
+            assert_holds(&saved(&multimesh, "res://saved.res"), &items);
+        }
+    }
+    drop(uploader);
+    assert_holds(&multimesh, &cubes(0..2));
 }

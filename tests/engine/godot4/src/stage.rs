@@ -4,15 +4,16 @@ use godot::classes::sub_viewport::UpdateMode;
 use godot::classes::*;
 use godot::prelude::*;
 use mmbuf::MultiMeshInstance;
+use mmbuf::godot::Uploader;
 
 #[derive(MultiMeshInstance, Clone)]
 pub(crate) struct Cube {
     #[transform3d(position)]
     pub(crate) position: Vector3,
     #[transform3d(yaw)]
-    yaw: f32,
+    pub(crate) yaw: f32,
     #[color]
-    color: Color,
+    pub(crate) color: Color,
     #[custom(x)]
     pub(crate) level: f32,
     #[custom(y)]
@@ -52,9 +53,49 @@ pub(crate) fn square(x: i32) -> [Square; 1] {
 /// A node's `physics_interpolation_mode`.
 pub(crate) const MODE_OFF: i32 = 2;
 
-/// The scene tree's settings to test. With a render thread, the engine's own interpolation fails.
-pub(crate) fn interpolation_settings() -> &'static [bool] {
-    if server().is_on_render_thread() { &[false, true] } else { &[false] }
+pub(crate) fn threaded() -> bool {
+    !server().is_on_render_thread()
+}
+
+pub(crate) fn renderer() -> String {
+    server().get_current_rendering_method().to_string()
+}
+
+pub(crate) fn argument(word: &str) -> bool {
+    Os::singleton().get_cmdline_user_args().contains(word)
+}
+
+pub(crate) fn engine_memory() -> i64 {
+    Os::singleton().get_static_memory_usage() as i64
+}
+
+/// A vertex shader and a fragment shader, unshaded.
+pub(crate) fn material(kind: &str, code: &str) -> Gd<ShaderMaterial> {
+    let (mut shader, mut material) = (Shader::new_gd(), ShaderMaterial::new_gd());
+    shader.set_code(&format!("shader_type {kind}; render_mode unshaded; {code}"));
+    material.set_shader(&shader);
+    material
+}
+
+pub(crate) fn painted(color: Color, xs: impl IntoIterator<Item = i32>) -> Vec<Cube> {
+    cubes(xs).into_iter().map(|cube| Cube { color, ..cube }).collect()
+}
+
+pub(crate) fn box_mesh(width: f32, height: f32) -> Gd<BoxMesh> {
+    let mut mesh = BoxMesh::new_gd();
+    mesh.set_size(Vector3::new(width, height, 1.));
+    mesh
+}
+
+pub(crate) fn saved(multimesh: &Gd<MultiMesh>, path: &str) -> Gd<MultiMesh> {
+    godot::tools::save(multimesh, path);
+    let mut loader = ResourceLoader::singleton();
+    loader.load_ex(path).cache_mode(resource_loader::CacheMode::IGNORE).done().unwrap().cast()
+}
+
+/// Waits for the next physics tick. There are six frames to each.
+pub(crate) async fn tick() {
+    tree().signals().physics_frame().to_future().await;
 }
 
 pub(crate) fn tree() -> Gd<SceneTree> {
@@ -81,8 +122,8 @@ pub(crate) fn multimesh() -> Gd<MultiMesh> {
 
 /// Shows eight unit cells along X.
 pub(crate) struct Stage {
-    viewport: Gd<SubViewport>,
-    camera: Gd<Camera3D>,
+    pub(crate) viewport: Gd<SubViewport>,
+    pub(crate) camera: Gd<Camera3D>,
     pub(crate) node: Gd<Node>,
     pub(crate) multimesh: Gd<MultiMesh>,
     first_cell: i32,
@@ -130,14 +171,52 @@ impl Stage {
         ));
     }
 
+    pub(crate) fn solid_node(&self) -> Gd<MultiMeshInstance3D> {
+        self.node.clone().cast()
+    }
+
+    /// Makes a solid stage show its instances' colors.
+    pub(crate) fn colored(self) -> Self {
+        let material = material("spatial", "void fragment() { ALBEDO = COLOR.rgb; }");
+        self.solid_node().set_material_override(&material);
+        self
+    }
+
+    /// An uploader for the node, whose own copy of the MultiMesh the stage then has.
+    pub(crate) fn uploader<T: MultiMeshInstance>(&mut self) -> Uploader<T> {
+        let uploader = match self.node.clone().try_cast::<MultiMeshInstance3D>() {
+            Ok(node) => Uploader::for_node(node),
+            Err(node) => Uploader::for_node(node.cast::<MultiMeshInstance2D>()),
+        };
+        self.multimesh = self.node.get("multimesh").to();
+        uploader
+    }
+
+    pub(crate) async fn image(&self) -> Gd<Image> {
+        frame().await;
+        self.viewport.get_texture().unwrap().get_image().unwrap()
+    }
+
+    /// The cells that are covered in the next frame, with the channels that are over half.
+    pub(crate) async fn colors(&self) -> Vec<(i32, Color)> {
+        let image = self.image().await;
+        let cells = (0..8).map(|cell| (cell + self.first_cell, image.get_pixel(cell * 8 + 4, 4)));
+        let round = |c: Color| Color::from_rgb(c.r.round(), c.g.round(), c.b.round());
+        cells.filter(|(_, color)| color.a > 0.5).map(|(cell, color)| (cell, round(color))).collect()
+    }
+
     /// The cells that are covered in the next frame.
     pub(crate) async fn drawn(&self) -> Vec<i32> {
-        frame().await;
-        let image = self.viewport.get_texture().unwrap().get_image().unwrap();
-        (0..8)
-            .filter(|cell| image.get_pixel(cell * 8 + 4, 4).a > 0.5)
-            .map(|cell| cell + self.first_cell)
-            .collect()
+        self.colors().await.into_iter().map(|(cell, _)| cell).collect()
+    }
+
+    /// The same for each of the next five frames, which from a tick on are all in that tick.
+    pub(crate) async fn frames(&self) -> Vec<Vec<i32>> {
+        let mut frames = Vec::new();
+        for _ in 0..5 {
+            frames.push(self.drawn().await);
+        }
+        frames
     }
 
     /// A bare RID with this stage's mesh, drawn with no node.

@@ -4,7 +4,7 @@
 const PATIENCE: u32 = 60;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Capacity {
+pub(crate) struct Capacity {
     slots: usize,
     floor: usize,
     /// How long the current run of uploads with too many spares is, and its highest count.
@@ -13,20 +13,20 @@ pub(super) struct Capacity {
 }
 
 impl Capacity {
-    pub(super) fn slots(self) -> usize {
+    pub(crate) fn slots(self) -> usize {
         self.slots.max(self.floor)
     }
 
-    pub(super) fn with_floor(self, floor: usize) -> Self {
+    pub(crate) fn with_floor(self, floor: usize) -> Self {
         Self { floor, ..self }
     }
 
-    pub(super) fn exact(count: usize) -> Self {
+    pub(crate) fn exact(count: usize) -> Self {
         Self { slots: count, ..Self::default() }
     }
 
     /// The capacity for an upload of `count`, which is at most `limit`.
-    pub(super) fn after(self, count: usize, limit: usize) -> Self {
+    pub(crate) fn after(self, count: usize, limit: usize) -> Self {
         let settle = |slots: usize| Self::exact(slots.min(limit)).with_floor(self.floor);
         let (slots, roomy) = (self.slots(), count + count / 8);
         let peak = self.peak.max(count);

@@ -1,0 +1,138 @@
+//! Uploading to Godot 3, with the `gdnative` feature.
+
+use std::fmt;
+
+use ::gdnative::api::{MultiMesh, VisualServer};
+use ::gdnative::core_types::{PoolArray, Variant};
+
+use crate::error::Error;
+use crate::instance::MultiMeshInstance;
+use crate::kernel::BoundsBuilder;
+use crate::layout::{Aabb, Format, Layout, TransformFormat};
+use crate::pack::drive;
+use crate::upload::slots::collapse_non_finite;
+use crate::upload::storage::out_of_memory;
+use crate::upload::{check_count, checked_layout, limit, refuse_extras};
+
+/// Makes `multimesh` show exactly these instances, with the formats of `T`. Under physics
+/// interpolation they snap into place. For every frame, an [`Uploader`] is faster.
+///
+/// # Errors
+///
+/// [`Error::TooManyInstances`] or [`Error::OutOfMemory`], with the MultiMesh unchanged.
+///
+/// ```no_run
+/// use gdnative::api::MultiMesh;
+/// use gdnative::prelude::{Color, Transform};
+///
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// struct Boid {
+///     #[transform3d] transform: Transform,
+///     #[color(u8)] tint: Color,
+/// }
+///
+/// fn draw(multimesh: &MultiMesh, boids: &[Boid]) -> Result<(), mmbuf::Error> {
+///     mmbuf::gdnative::upload(multimesh, boids)
+/// }
+/// ```
+pub fn upload<T: MultiMeshInstance>(multimesh: &MultiMesh, items: &[T]) -> Result<(), Error> {
+    Uploader::default().upload(multimesh, items)
+}
+
+/// Uploads as [`upload`] does, and keeps its array from one call to the next.
+#[derive(Default)]
+pub struct Uploader {
+    array: PoolArray<f32>,
+}
+
+impl Uploader {
+    /// Makes `multimesh` show exactly these instances.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`upload`].
+    pub fn upload<T: MultiMeshInstance>(
+        &mut self,
+        multimesh: &MultiMesh,
+        items: &[T],
+    ) -> Result<(), Error> {
+        const { refuse_extras::<T>() };
+        let layout = const { checked_layout::<T>() };
+        check_count(items.len(), limit(layout))?;
+        let floats = items.len() * layout.stride();
+        self.array.resize(floats as i32);
+        if self.array.len() != floats as i32 {
+            return Err(out_of_memory(floats));
+        }
+        if !items.is_empty() {
+            let mut floats = self.array.write();
+            // The engine computes the bounds. Measuring only finds transforms that would spoil them.
+            let mut bounds = BoundsBuilder::new(Some(Aabb::default()));
+            drive(items, bytemuck::cast_slice_mut::<_, T::Packed>(&mut floats), &mut bounds, None)?;
+            if bounds.left_out {
+                collapse_non_finite(&mut floats, layout);
+            }
+        }
+        show(multimesh, layout, &self.array);
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Uploader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Uploader").finish_non_exhaustive()
+    }
+}
+
+fn show(multimesh: &MultiMesh, layout: Layout, array: &PoolArray<f32>) {
+    let transform = match layout.transform {
+        TransformFormat::Transform2d => MultiMesh::TRANSFORM_2D,
+        TransformFormat::Transform3d => MultiMesh::TRANSFORM_3D,
+    };
+    // Custom data numbers its formats as color does.
+    let [color, custom] = [layout.color, layout.custom].map(|format| match format {
+        None => MultiMesh::COLOR_NONE,
+        Some(Format::U8) => MultiMesh::COLOR_8BIT,
+        Some(Format::F32) => MultiMesh::COLOR_FLOAT,
+    });
+    let formats = [
+        multimesh.transform_format().0,
+        multimesh.color_format().0,
+        multimesh.custom_data_format().0,
+    ];
+    if formats != [transform, color, custom] {
+        // Formats change only while the count is zero.
+        multimesh.set_instance_count(0);
+        multimesh.set_transform_format(transform);
+        multimesh.set_color_format(color);
+        multimesh.set_custom_data_format(custom);
+    }
+    let count = i64::from(array.len()) / layout.stride() as i64;
+    // Setting the count clears three copies of the buffer, even if it stays the same.
+    if multimesh.instance_count() != count {
+        multimesh.set_instance_count(count);
+    }
+    multimesh.set_visible_instance_count(-1);
+    stop_blending(multimesh);
+    if count > 0 {
+        multimesh.set_as_bulk_array(array.clone());
+    }
+    if layout.transform == TransformFormat::Transform2d {
+        // Nothing else refreshes the rectangle that a canvas item is culled by.
+        multimesh.emit_changed();
+    }
+}
+
+/// The engine would defer the buffer, and blend each slot from whatever was there before.
+fn stop_blending(multimesh: &MultiMesh) {
+    // Only Godot 3.6 has this, and the binding is for 3.5.
+    const METHOD: &str = "multimesh_set_physics_interpolated";
+    // SAFETY: the server takes calls from any thread that may use a `MultiMesh`. This one takes a
+    // RID and a flag, and frees nothing.
+    unsafe {
+        let server = VisualServer::godot_singleton();
+        if server.has_method(METHOD) {
+            server.call(METHOD, &[Variant::new(multimesh.get_rid()), Variant::new(false)]);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Physics interpolation: the records between two ticks.
+
+use fearless_simd::{Level, dispatch};
+
+use super::slerp::slerp;
+use super::slots::is_undrawn;
+use super::with_stride;
+use crate::convert::custom::LaneKind;
+use crate::instance::MultiMeshInstance;
+use crate::kernel::prefetch;
+use crate::layout::{Layout, TransformFormat};
+
+/// In place of a previous slot, for an instance that has none.
+pub(crate) const SNAPS: u32 = u32::MAX;
+
+/// The lanes of custom data that hold integers or flags, which must not blend.
+pub(crate) fn discrete_lanes<T: MultiMeshInstance>() -> [bool; 4] {
+    const {
+        assert!(
+            T::__KNOWS_FIELDS,
+            "the record of a generic struct does not know which of its lanes are integers, which must not blend: name the struct as the `Uploader`'s type"
+        );
+    }
+    let mut discrete = [false; 4];
+    for (start, field) in T::__custom_fields().into_iter().enumerate() {
+        if let Some(field) = field.filter(|field| field.kind != LaneKind::Float) {
+            discrete[start..start + field.width].fill(true);
+        }
+    }
+    discrete
+}
+
+/// Two states of the same instances.
+pub(crate) struct Blend<'a> {
+    pub(crate) layout: Layout,
+    pub(crate) discrete: [bool; 4],
+    /// Whether rotations keep their size, as with the engine's high quality.
+    pub(crate) slerp: bool,
+    pub(crate) current: &'a [f32],
+    pub(crate) previous: &'a [f32],
+    /// The previous slot of each instance, or nothing if each has kept its slot.
+    pub(crate) previous_slots: &'a [u32],
+}
+
+impl Blend<'_> {
+    /// Writes the records at `fraction` of the way. Returns whether one may reach outside the box
+    /// around both states, which a straight blend cannot.
+    pub(crate) fn write(&self, fraction: f32, out: &mut [f32]) -> bool {
+        with_stride!(self.layout.stride(), N => {
+            dispatch!(Level::new(), _ => self.write_records::<N>(fraction, out.as_chunks_mut().0))
+        })
+    }
+
+    #[inline(always)]
+    fn write_records<const N: usize>(&self, fraction: f32, out: &mut [[f32; N]]) -> bool {
+        let (current, previous) = (self.current.as_chunks::<N>().0, self.previous.as_chunks().0);
+        let mut weights = [1. - fraction; N];
+        for (weight, _) in weights[N - 4..].iter_mut().zip(self.discrete).filter(|lane| lane.1) {
+            *weight = 0.;
+        }
+        let flat = self.layout.transform == TransformFormat::Transform2d;
+        let mut curved = self.slerp;
+        for (slot, (now, out)) in current.iter().zip(out).enumerate() {
+            let previous_at = |slot| previous.get(*self.previous_slots.get(slot)? as usize);
+            previous_at(slot + 16).inspect(|ahead| prefetch(*ahead));
+            let before = match self.previous_slots {
+                [] => &previous[slot],
+                _ => previous_at(slot).unwrap_or(now),
+            };
+            let mut blended = [0.; N];
+            for index in 0..N {
+                // From `now`, so that a float which stands still keeps its bits.
+                let float = now[index] + (before[index] - now[index]) * weights[index];
+                blended[index] = if float.is_finite() { float } else { now[index] };
+            }
+            *out = blended;
+            let product = determinant(before, flat) * determinant(now, flat);
+            if !(product > 0. && product < f32::INFINITY) {
+                curved |= self.snap(before, now, out);
+            } else if self.slerp {
+                slerp(before, now, fraction, flat, out);
+            }
+        }
+        curved
+    }
+
+    /// Undoes the part of a blend that would show what was never there. Returns whether the
+    /// transform is now neither state's, nor between them.
+    #[cold]
+    fn snap(&self, before: &[f32], now: &[f32], out: &mut [f32]) -> bool {
+        if is_undrawn(before, self.layout) || is_undrawn(now, self.layout) {
+            out.copy_from_slice(now);
+            return false;
+        }
+        let flat = self.layout.transform == TransformFormat::Transform2d;
+        let [a, b] = [before, now].map(|record| determinant(record, flat));
+        // A mirror flip would pass through nothing.
+        let flips = a < 0. && b > 0. || a > 0. && b < 0.;
+        if flips {
+            for row in (0..self.layout.transform.floats()).step_by(4) {
+                out[row..row + 3].copy_from_slice(&now[row..row + 3]);
+            }
+        }
+        flips
+    }
+}
+
+#[inline(always)]
+fn determinant(m: &[f32], flat: bool) -> f32 {
+    if flat || m.len() < 12 {
+        return m[0] * m[5] - m[1] * m[4];
+    }
+    m[0] * (m[5] * m[10] - m[6] * m[9])
+        + m[1] * (m[6] * m[8] - m[4] * m[10])
+        + m[2] * (m[4] * m[9] - m[5] * m[8])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::upload::slots::collapse_non_finite;
+    use crate::{as_floats, pack};
+
+    #[derive(crate::MultiMeshInstance, Clone, Copy)]
+    #[mmbuf(crate = crate)]
+    struct Item {
+        #[transform3d(position)]
+        position: [f32; 3],
+        #[transform3d(rotation)]
+        rotation: [f32; 4],
+        #[transform3d(scale)]
+        scale: [f32; 3],
+        #[custom(x)]
+        level: f32,
+        #[custom(y)]
+        frame: u8,
+    }
+
+    fn at(x: f32) -> Item {
+        Item { position: [x, 0.1, 0.], rotation: [0.; 4], scale: [1.; 3], level: x, frame: x as u8 }
+    }
+
+    fn blend(before: &[Item], now: &[Item], previous_slots: &[u32], slerp: bool) -> Vec<f32> {
+        let [mut previous, mut current] = [before, now].map(|all| as_floats(&pack(all)).to_vec());
+        collapse_non_finite(&mut previous, Item::LAYOUT);
+        collapse_non_finite(&mut current, Item::LAYOUT);
+        let (current, previous, discrete) = (&current, &previous, discrete_lanes::<Item>());
+        let mut out = vec![0.; current.len()];
+        Blend { layout: Item::LAYOUT, discrete, slerp, current, previous, previous_slots }
+            .write(0.25, &mut out);
+        out
+    }
+
+    #[test]
+    fn floats_blend_from_their_previous_slot_and_integers_do_not() {
+        let expected = [Item { frame: 8, ..at(5.) }, at(3.), Item { frame: 4, ..at(1.) }];
+        assert_eq!(
+            blend(&[at(0.), at(4.)], &[at(8.), at(3.), at(4.)], &[1, SNAPS, 0], false),
+            as_floats(&pack(&expected))
+        );
+    }
+
+    #[test]
+    fn a_mirror_flips_at_once_and_keeps_moving_but_a_scale_of_zero_grows() {
+        let scaled = |x, scale| Item { scale, frame: 0, ..at(x) };
+        let (before, now) = ([[1.; 3], [0.; 3]], [[-1., 1., 1.], [4.; 3]]);
+        assert_eq!(
+            blend(&before.map(|s| scaled(0., s)), &now.map(|s| scaled(4., s)), &[], false),
+            as_floats(&pack(&[scaled(1., [-1., 1., 1.]), scaled(1., [1.; 3])]))
+        );
+    }
+
+    #[test]
+    fn an_instance_that_was_not_finite_does_not_streak_from_another() {
+        let now = [at(9.), at(2.)];
+        assert_eq!(blend(&[at(9.), at(f32::NAN)], &now, &[], false), as_floats(&pack(&now)));
+    }
+
+    #[test]
+    fn slerp_turns_evenly_about_any_axis_and_keeps_sizes() {
+        let rng = &mut fastrand::Rng::with_seed(4);
+        for _ in 0..500 {
+            let [x, y, z] = [(); 3].map(|()| rng.f32() - 0.5);
+            let (start, angle) = (rng.f32() * 7., rng.f32() * 6.2 - 3.1);
+            let mirror = if rng.bool() { -1. } else { 1. };
+            let turned = |share: f32| {
+                let (sin, cos) = ((start + angle * share) / 2.).sin_cos();
+                let rotation = [x * sin, y * sin, z * sin, x.hypot(y).hypot(z) * cos];
+                [Item { rotation, scale: [mirror, 2. + share, 3.], ..at(0.) }]
+            };
+            let blended = blend(&turned(0.), &turned(1.), &[], true);
+            for (ours, expected) in blended.iter().zip(as_floats(&pack(&turned(0.25)))) {
+                assert!((ours - expected).abs() < 1e-4, "{blended:?} at {angle}");
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Sorting instances by their origins.
+
+use super::with_stride;
+use crate::kernel::prefetch;
+use crate::layout::Layout;
+use crate::layout::vector::{dot, origin};
+
+/// The order in which instances are drawn. Later ones are drawn over earlier ones.
+///
+/// It goes by origins, in the MultiMesh's own space. Ties keep their order, so nothing flickers,
+/// and an instance whose position is NaN comes last.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Order {
+    /// The order of the slice or iterator.
+    #[default]
+    AsGiven,
+    /// The farthest from this eye first, as transparent instances need.
+    FarToNear([f32; 3]),
+    /// The nearest to this eye first, which spares opaque instances some overdraw.
+    NearToFar([f32; 3]),
+    /// The farthest along this axis last.
+    Along([f32; 3]),
+    /// The greatest Y last, as in Godot's Y sorting.
+    Y,
+}
+
+/// Three passes of this many bits cover a key.
+const DIGIT_BITS: usize = 11;
+
+/// Up to this many, clearing the radix sort's counts takes longer than comparing.
+const FEW: usize = 200;
+
+/// A radix sort that keeps its memory. The crates that offer one allocate at every call.
+#[derive(Default)]
+pub(crate) struct Sorter {
+    /// A key in the high half and its index in the low half.
+    entries: [Vec<u64>; 2],
+    /// For each slot, the instance that belongs there. Empty for [`Order::AsGiven`].
+    pub(crate) indices: Vec<u32>,
+}
+
+impl Sorter {
+    pub(crate) fn sort(&mut self, order: Order, floats: &[f32], layout: Layout) {
+        let distance = |eye: [f32; 3], [x, y, z]: [f32; 3]| {
+            let offset = [x - eye[0], y - eye[1], z - eye[2]];
+            dot(offset, offset)
+        };
+        self.indices.clear();
+        match order {
+            Order::AsGiven => return,
+            Order::FarToNear(eye) => self.read_keys(floats, layout, |at| -distance(eye, at)),
+            Order::NearToFar(eye) => self.read_keys(floats, layout, |at| distance(eye, at)),
+            Order::Along(axis) => self.read_keys(floats, layout, |at| dot(axis, at)),
+            Order::Y => self.read_keys(floats, layout, |at| dot([0., 1., 0.], at)),
+        }
+        let [entries, other] = &mut self.entries;
+        if entries.len() <= FEW {
+            entries.sort_unstable();
+            return self.indices.extend(entries.iter().map(|&entry| entry as u32));
+        }
+        let mut starts = [[0; 1 << DIGIT_BITS]; 3];
+        for &entry in entries.iter() {
+            (0..3).for_each(|pass| starts[pass][digit(entry, pass)] += 1);
+        }
+        for counts in &mut starts {
+            counts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
+        }
+        other.resize(entries.len(), 0);
+        self.indices.resize(entries.len(), 0);
+        distribute(entries, 0, &mut starts[0], |at, entry| other[at] = entry);
+        distribute(other, 1, &mut starts[1], |at, entry| entries[at] = entry);
+        distribute(entries, 2, &mut starts[2], |at, entry| self.indices[at] = entry as u32);
+    }
+
+    fn read_keys(&mut self, floats: &[f32], layout: Layout, key: impl Fn([f32; 3]) -> f32) {
+        let records = floats.chunks_exact(layout.stride()).enumerate();
+        self.entries[0].clear();
+        self.entries[0].extend(records.map(|(index, record)| {
+            u64::from(ordered_bits(key(origin(record, layout.transform.rows())))) << 32
+                | index as u64
+        }));
+    }
+
+    /// Copies records to their slots.
+    pub(crate) fn arrange(&self, from: &[f32], to: &mut [f32], stride: usize) {
+        with_stride!(stride, N => {
+            let from = from.as_chunks::<N>().0;
+            let slots = self.indices.iter().zip(to.as_chunks_mut::<N>().0);
+            for (slot, (&index, record)) in slots.enumerate() {
+                if let Some(&ahead) = self.indices.get(slot + 24) {
+                    let ahead = &from[ahead as usize];
+                    // A record may end on one more cache line than its size suggests.
+                    prefetch(ahead);
+                    prefetch(&ahead[N - 1]);
+                }
+                *record = from[index as usize];
+            }
+        });
+    }
+}
+
+/// Bits that compare as the floats do, with both zeroes alike and NaN last.
+#[inline(always)]
+fn ordered_bits(key: f32) -> u32 {
+    let bits = (key + 0.).to_bits();
+    if key.is_nan() { u32::MAX } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
+}
+
+#[inline(always)]
+fn digit(entry: u64, pass: usize) -> usize {
+    (entry >> (32 + pass * DIGIT_BITS)) as usize % (1 << DIGIT_BITS)
+}
+
+#[inline(always)]
+fn distribute(
+    entries: &[u64],
+    pass: usize,
+    starts: &mut [u32; 1 << DIGIT_BITS],
+    mut put: impl FnMut(usize, u64),
+) {
+    for &entry in entries {
+        let start = &mut starts[digit(entry, pass)];
+        put(*start as usize, entry);
+        *start += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{MultiMeshInstance, as_floats, pack};
+
+    #[derive(MultiMeshInstance)]
+    #[mmbuf(crate = crate)]
+    struct Dot(#[transform3d(position)] [f32; 3]);
+
+    #[test]
+    fn every_order_is_a_stable_sort_with_nan_last() {
+        type Key = fn([f32; 3]) -> f32;
+        let orders: [(Order, Key); 4] = [
+            (Order::FarToNear([1., 0., 0.]), |[x, y, z]| -((x - 1.) * (x - 1.) + y * y + z * z)),
+            (Order::NearToFar([0.; 3]), |[x, y, z]| x * x + y * y + z * z),
+            (Order::Along([0., 0., -2.]), |[_, _, z]| -z),
+            (Order::Y, |[_, y, _]| y),
+        ];
+        let (rng, mut sorter) = (&mut fastrand::Rng::with_seed(9), Sorter::default());
+        for count in [0, 1, 3000, FEW, FEW + 1] {
+            let mut number = || [0., -0., 1., rng.f32() * 1e4 - 5e3][rng.usize(..4)];
+            let dots: Vec<Dot> = (0..count)
+                .map(|index| {
+                    Dot([(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() }))
+                })
+                .collect();
+            for (order, key) in orders {
+                let mut expected: Vec<u32> = (0..count as u32).collect();
+                expected.sort_by(|&a, &b| {
+                    let [a, b] = [a, b].map(|index| key(dots[index as usize].0));
+                    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+                });
+                sorter.sort(order, as_floats(&pack(&dots)), Dot::LAYOUT);
+                assert!(sorter.indices == expected, "{count} by {order:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Memory for records that is kept from one upload to the next.
+
+use bytemuck::Pod;
+
+use super::check_count;
+use crate::error::Error;
+use crate::pack::{Sink, stride_of};
+
+/// A `Vec`, or an engine's array.
+pub(crate) trait Storage {
+    fn floats(&mut self) -> &mut [f32];
+
+    /// Changes the length, and keeps the floats that fit.
+    fn try_resize(&mut self, floats: usize) -> Result<(), Error>;
+
+    /// All the floats, after growing to `wanted` if there are fewer.
+    fn at_least(&mut self, wanted: usize) -> Result<&mut [f32], Error> {
+        if self.floats().len() < wanted {
+            self.try_resize(wanted)?;
+        }
+        Ok(self.floats())
+    }
+}
+
+pub(crate) fn out_of_memory(floats: usize) -> Error {
+    Error::OutOfMemory { bytes: floats * size_of::<f32>() }
+}
+
+impl Storage for Vec<f32> {
+    fn floats(&mut self) -> &mut [f32] {
+        self
+    }
+
+    fn try_resize(&mut self, floats: usize) -> Result<(), Error> {
+        self.try_reserve(floats.saturating_sub(self.len())).map_err(|_| out_of_memory(floats))?;
+        self.resize(floats, 0.);
+        Ok(())
+    }
+}
+
+/// Storage as a sink that grows to at most `limit` records.
+pub(crate) struct Limited<'a> {
+    pub(crate) storage: &'a mut dyn Storage,
+    pub(crate) limit: usize,
+}
+
+impl<P: Pod> Sink<P> for Limited<'_> {
+    fn room(&mut self, start: usize, wanted: usize) -> Result<&mut [P], Error> {
+        let needed = start.saturating_add(wanted);
+        check_count(needed, self.limit)?;
+        // An iterator that has outrun its hint may go on for long.
+        let slots = needed.max(2 * start).min(self.limit);
+        let records = self.storage.at_least(slots * stride_of::<P>())?;
+        let records = bytemuck::cast_slice_mut::<_, P>(records);
+        let end = records.len().min(self.limit);
+        Ok(&mut records[start..end])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::BoundsBuilder;
+    use crate::pack::{Items, drive};
+
+    #[derive(crate::MultiMeshInstance)]
+    #[mmbuf(crate = crate)]
+    struct Dot(#[transform2d(scale)] u32);
+
+    #[test]
+    fn storage_grows_with_an_iterator_but_not_past_the_limit() {
+        let mut floats = Vec::new();
+        let mut fill = |count| {
+            let items = Items::new((0..count).map(Dot).filter(|_| true));
+            let sink = &mut Limited { storage: &mut floats, limit: 1000 };
+            drive(items, sink, &mut { BoundsBuilder::NONE }, None)
+        };
+        assert_eq!(fill(1000), Ok(1000));
+        assert_eq!(fill(u32::MAX), Err(Error::TooManyInstances { instances: 1001, limit: 1000 }));
+        assert_eq!((floats.len(), floats[999 * 8]), (8000, 999.));
+    }
+}

@@ -1,0 +1,61 @@
+//! Runs when the project opens in the editor with the argument `editor`.
+
+use godot::classes::{IEditorPlugin, MultiMesh};
+use godot::prelude::*;
+use mmbuf::godot::Uploader;
+
+use crate::stage::*;
+
+#[derive(GodotClass)]
+#[class(tool, init, base = EditorPlugin)]
+struct InEditor;
+
+#[godot_api]
+impl IEditorPlugin for InEditor {
+    fn enter_tree(&mut self) {
+        if argument("editor") {
+            godot::task::spawn(async {
+                counts_are_exact();
+                a_node_shows_a_preview_that_is_not_saved().await;
+                godot_print!("2 passed, 0 failed");
+                tree().quit();
+            });
+        }
+    }
+}
+
+fn counts_are_exact() {
+    let multimesh = multimesh();
+    let mut uploader = Uploader::new(multimesh.clone()).with_capacity(100);
+    for count in [10, 11, 3, 0] {
+        uploader.upload_iter(cubes(0..count).iter().filter(|_| true)).unwrap();
+        uploader.upload(&cubes(0..count)).unwrap();
+        assert_eq!(
+            (multimesh.get_instance_count(), multimesh.get_visible_instance_count()),
+            (count, -1)
+        );
+        assert_eq!(multimesh.get_custom_aabb(), Aabb::default());
+    }
+}
+
+async fn a_node_shows_a_preview_that_is_not_saved() {
+    // The editor draws only what has changed, and is busy setting up at first.
+    godot::classes::Os::singleton().set_low_processor_usage_mode(false);
+    frame().await;
+    let (mut solid, mut flat) = (Stage::solid(), Stage::flat());
+    let originals = [solid.multimesh.clone(), flat.multimesh.clone()];
+    let mut uploaders = (solid.uploader(), flat.uploader());
+    uploaders.0.upload(&cubes([2])).unwrap();
+    uploaders.1.upload(&square(5)).unwrap();
+    assert_eq!((solid.drawn().await, flat.drawn().await), (vec![2], vec![5]));
+
+    solid.multimesh.set_mesh(&box_mesh(3., 1.));
+    solid.solid_node().set_position(Vector3::RIGHT);
+    assert_eq!(solid.drawn().await, [2, 3, 4]);
+    for (stage, original) in [&solid, &flat].into_iter().zip(originals) {
+        assert_eq!(stage.node.get("multimesh").to::<Gd<MultiMesh>>(), original);
+        assert_eq!((original.get_instance_count(), stage.node.get_child_count()), (0, 0));
+    }
+    drop(uploaders);
+    assert_eq!((solid.drawn().await, flat.drawn().await), (vec![], vec![]));
+}
