@@ -76,6 +76,20 @@ pub enum Error {
         /// The transform that the instances have.
         instances: TransformFormat,
     },
+    /// A node that `Chunks` draws with has no MultiMesh, or that has no mesh.
+    NoMesh {
+        /// The node's place among those given, from 0.
+        node: usize,
+    },
+    /// A chunk size is not a positive, finite number.
+    InvalidChunkSize(f32),
+    /// The extras of the instances do not fit the renderer's largest texture.
+    TooManyExtras {
+        /// How many instances there are.
+        instances: usize,
+        /// How many fit.
+        limit: usize,
+    },
 }
 
 impl fmt::Display for Error {
@@ -129,6 +143,18 @@ impl fmt::Display for Error {
             Self::RepeatedKey { key, index } => write!(
                 f,
                 "the key {key} comes a second time at index {index}: give each instance a key of its own, such as its entity's bits"
+            ),
+            Self::NoMesh { node } => write!(
+                f,
+                "node {node} of the chunks has no mesh to draw: give it a MultiMesh that has one"
+            ),
+            Self::InvalidChunkSize(size) => write!(
+                f,
+                "{size} is not a chunk size: give a positive length in the node's units, or none to let chunks adapt"
+            ),
+            Self::TooManyExtras { instances, limit } => write!(
+                f,
+                "the renderer's largest texture holds the extras of {limit} instances, not {instances}: split them over several MultiMeshes, or use fewer `#[extra]` fields"
             ),
             Self::NodeFreed => f.write_str(
                 "the node that draws these instances has been freed: stop uploading to it, or use a node that lives as long as they do"

@@ -54,6 +54,7 @@ mod kernel;
 mod layout;
 mod pack;
 pub mod shader;
+mod spatial;
 mod upload;
 
 pub use error::Error;
@@ -83,4 +84,7 @@ pub use pack::{
     as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds,
     pack_with_bounds,
 };
+pub use spatial::ray::raycast;
+#[cfg(feature = "godot")]
+pub use spatial::store::Handle;
 pub use upload::order::Order;

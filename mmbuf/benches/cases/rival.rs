@@ -22,6 +22,7 @@ pub(crate) trait Transform: Copy {
     type Rows;
 
     fn rows(self) -> Self::Rows;
+    fn origin(self) -> Vec3A;
     /// The centre and half size of a transformed box.
     fn carry(self, centre: Vec3A, half: Vec3A) -> (Vec3A, Vec3A);
 }
@@ -33,6 +34,11 @@ impl Transform for Affine3A {
     fn rows(self) -> Self::Rows {
         let [a, b, c, _] = Mat4::from(self).transpose().to_cols_array_2d();
         [a, b, c]
+    }
+
+    #[inline(always)]
+    fn origin(self) -> Vec3A {
+        self.translation
     }
 
     #[inline(always)]
@@ -51,6 +57,11 @@ impl Transform for Affine2 {
     }
 
     #[inline(always)]
+    fn origin(self) -> Vec3A {
+        self.translation.extend(0.).into()
+    }
+
+    #[inline(always)]
     fn carry(self, centre: Vec3A, half: Vec3A) -> (Vec3A, Vec3A) {
         (
             self.transform_point2(centre.truncate()).extend(centre.z).into(),
@@ -64,6 +75,10 @@ pub(crate) const MESH: Aabb = Aabb { min: [-0.5, -0.25, -1.], max: [0.5, 0.75, 1
 pub(crate) fn items<T: Case>(count: usize) -> Vec<T> {
     let mut rng = fastrand::Rng::with_seed(count as u64);
     (0..count).map(|_| T::random(&mut rng)).collect()
+}
+
+pub(crate) fn living<'a, T>(items: &'a [T], alive: &'a [bool]) -> impl Iterator<Item = &'a T> {
+    items.iter().zip(alive).filter(|(_, alive)| **alive).map(|(item, _)| item)
 }
 
 #[inline(never)]

@@ -12,7 +12,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use mmbuf::Aabb;
 
 use cases::judge::assert_agree;
-use cases::rival::{self, Case, MESH};
+use cases::rival::{self, Case, MESH, living};
 use cases::*;
 use race::race;
 
@@ -108,9 +108,6 @@ type Way<T> = fn(&[T], &[bool], &mut [f32]) -> (Aabb, Vec<<T as mmbuf::MultiMesh
 fn contenders<T: Case>(way: &str) -> [Way<T>; 2] {
     fn nothing<R, P>(_: R) -> (Aabb, Vec<P>) {
         (MESH, Vec::new())
-    }
-    fn living<'a, T>(items: &'a [T], alive: &'a [bool]) -> impl Iterator<Item = &'a T> {
-        items.iter().zip(alive).filter(|(_, alive)| **alive).map(|(item, _)| item)
     }
     let plain: Way<T> = |items, _, out| {
         rival::pack_into(items, out);

@@ -1,100 +1,215 @@
 //! The ways of getting game structs into the engine, each with a MultiMesh of its own.
 
-use godot::classes::{BoxMesh, MultiMesh};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use godot::classes::{BoxMesh, MultiMesh, RenderingServer};
 use godot::prelude::*;
-use mmbuf::godot::{Bounds, Uploader};
-use mmbuf::{Rows2d, Rows3d, TransformFormat};
+use mmbuf::godot::{Batch, Bounds, Uploader};
+use mmbuf::{Error, Order, Rows2d, Rows3d, TransformFormat};
 
-use crate::cases::rival::{self, Case, MESH};
+use crate::cases::rival::{self, Case, MESH, Transform};
 
-type Upload<T> = Box<dyn FnMut(&[T])>;
+/// Returns how long its preparations took, which do not count.
+type Upload<T> = Box<dyn FnMut(&[T]) -> Duration>;
 
 pub(crate) struct Contender<T> {
+    /// One that starts with "blend" runs under physics interpolation, with a tick in each frame.
     pub(crate) name: &'static str,
-    pub(crate) multimesh: Gd<MultiMesh>,
+    pub(crate) rid: Rid,
     pub(crate) upload: Upload<T>,
-    /// Whether its count varies by a tenth either way.
-    pub(crate) wavers: bool,
-    /// Whether it runs under physics interpolation, where the engine blends and uploads later.
-    pub(crate) interpolated: bool,
+    _multimesh: Gd<MultiMesh>,
 }
 
-/// The first is the rival that the others are compared with.
-pub(crate) fn all<T: Case + 'static>(items: &[T]) -> Vec<Contender<T>> {
-    let contender = |name: &'static str, make: &dyn Fn(Gd<MultiMesh>) -> Upload<T>| {
-        let mut multimesh = MultiMesh::new_gd();
-        multimesh.set_mesh(&BoxMesh::new_gd());
-        mmbuf::godot::upload(&mut multimesh, items).unwrap();
-        let (wavers, interpolated) = (name.contains("wavering"), name.contains("interpolat"));
-        Contender { name, upload: make(multimesh.clone()), multimesh, wavers, interpolated }
+fn timed<T>(mut upload: impl FnMut(&[T]) + 'static) -> Upload<T> {
+    Box::new(move |items| {
+        upload(items);
+        Duration::ZERO
+    })
+}
+
+fn ours<T: Case + 'static>(
+    multimesh: Gd<MultiMesh>,
+    mut upload: impl FnMut(&mut Uploader<T>, &[T]) -> Result<(), Error> + 'static,
+) -> Upload<T> {
+    let mut uploader = Uploader::new(multimesh);
+    timed(move |items| upload(&mut uploader, items).unwrap())
+}
+
+pub(crate) fn all<T: Case + Copy + 'static>(
+    items: &[T],
+    chosen: &dyn Fn(&str) -> bool,
+) -> Vec<Contender<T>> {
+    let mut all = Vec::new();
+    let mut add = |name: &'static str, make: &dyn Fn(Gd<MultiMesh>) -> Upload<T>| {
+        if chosen(name) {
+            let mut multimesh = MultiMesh::new_gd();
+            multimesh.set_mesh(&BoxMesh::new_gd());
+            mmbuf::godot::upload(&mut multimesh, items).unwrap();
+            // A box of a one-shot upload would spare the engine its own bounds.
+            multimesh.set_custom_aabb(Aabb::default());
+            all.push(Contender {
+                name,
+                rid: multimesh.get_rid(),
+                upload: make(multimesh.clone()),
+                _multimesh: multimesh,
+            });
+        }
     };
-    let ours = |name: &'static str,
-                upload: fn(&mut Uploader<T>, &[T]) -> Result<(), mmbuf::Error>| {
-        contender(name, &|multimesh| {
-            let mut uploader = Uploader::new(multimesh);
-            Box::new(move |items| upload(&mut uploader, items).unwrap())
+    by_hand(items, &mut add);
+    plain(items, &mut add);
+    blended(items, &mut add);
+    all
+}
+
+type Add<'a, T> = &'a mut dyn FnMut(&'static str, &dyn Fn(Gd<MultiMesh>) -> Upload<T>);
+
+fn ready<T: Case>(items: &[T]) -> PackedFloat32Array {
+    mmbuf::as_floats(&mmbuf::pack(items)).into()
+}
+
+fn by_hand<T: Case + 'static>(items: &[T], add: Add<'_, T>) {
+    add("set_instance loop", &|mut multimesh| timed(move |items| set_each(&mut multimesh, items)));
+    add("reused array", &|mut multimesh| {
+        let mut array = ready(items);
+        timed(move |items| {
+            rival::pack_into(items, array.as_mut_slice());
+            multimesh.set_buffer(&array);
         })
+    });
+    add("whole: bounds by hand", &|multimesh| {
+        let (mut array, rid, mut server) =
+            (ready(items), multimesh.get_rid(), RenderingServer::singleton());
+        timed(move |items| {
+            server.multimesh_set_custom_aabb(
+                rid,
+                rival::pack_with_bounds(items, array.as_mut_slice(), MESH).into(),
+            );
+            server.multimesh_set_buffer(rid, &array);
+        })
+    });
+    add("whole: a copy and set_buffer", &|mut multimesh| {
+        let (source, mut array) = (ready(items), ready(items));
+        multimesh.set_custom_aabb(MESH.into());
+        timed(move |_| {
+            array.as_mut_slice().copy_from_slice(source.as_slice());
+            multimesh.set_buffer(&array);
+        })
+    });
+    add("batch: bare set_buffer", &|mut multimesh| {
+        let mut array = ready(items);
+        multimesh.set_custom_aabb(MESH.into());
+        Box::new(move |items| {
+            let start = Instant::now();
+            mmbuf::pack_into(items, array.as_mut_slice()).unwrap();
+            let untimed = start.elapsed();
+            multimesh.set_buffer(&array);
+            untimed
+        })
+    });
+}
+
+fn plain<T: Case + 'static>(items: &[T], add: Add<'_, T>) {
+    const EYE: [f32; 3] = [1., 2., 30.];
+    add("whole: upload", &|multimesh| ours(multimesh, Uploader::upload));
+    add("upload, wavering", &|multimesh| ours(multimesh, Uploader::upload));
+    add("par_upload", &|multimesh| ours(multimesh, Uploader::par_upload));
+    add("upload_iter, filtered to 9 in 10", &|multimesh| {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let alive: Vec<bool> = items.iter().map(|_| rng.u8(..10) > 0).collect();
+        ours(multimesh, move |uploader, items| uploader.upload_iter(rival::living(items, &alive)))
+    });
+    add("upload on a RID", &|multimesh| {
+        let mut uploader = Uploader::from_rid(multimesh.get_rid(), Bounds::Mesh(MESH));
+        timed(move |items| uploader.upload(items).unwrap())
+    });
+    add("one-shot upload", &|mut multimesh| {
+        timed(move |items| mmbuf::godot::upload(&mut multimesh, items).unwrap())
+    });
+    add("batch: upload_batch", &|multimesh| {
+        let (mut uploader, mut batch) = (Uploader::new(multimesh), Batch::new());
+        Box::new(move |items| {
+            let start = Instant::now();
+            batch.fill(items);
+            let untimed = start.elapsed();
+            uploader.upload_batch(&mut batch).unwrap();
+            untimed
+        })
+    });
+    add("sorted by hand", &|multimesh| {
+        let mut keys = Vec::new();
+        ours(multimesh, move |uploader, items: &[T]| {
+            let distance = |item: &T| item.transform().origin().distance_squared(EYE.into());
+            keys.clear();
+            keys.extend(items.iter().map(distance).zip(0_u32..));
+            keys.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+            uploader.upload_iter(keys.iter().map(|&(_, index)| &items[index as usize]))
+        })
+    });
+    add("sorted by set_order", &|multimesh| {
+        ours(multimesh, |uploader, items| {
+            uploader.set_order(Order::FarToNear(EYE));
+            uploader.upload(items)
+        })
+    });
+}
+
+fn blended<T: Case + Copy + 'static>(items: &[T], add: Add<'_, T>) {
+    let rng = || fastrand::Rng::with_seed(2);
+    let shuffles = || {
+        let mut rng = rng();
+        let shuffled = [(); 3].map(|()| {
+            let mut keys: Vec<u64> = (0..items.len() as u64).map(|index| index << 32 | 1).collect();
+            rng.shuffle(&mut keys);
+            std::rc::Rc::new(keys)
+        });
+        shuffled.into_iter().cycle()
     };
-    let ready = || PackedFloat32Array::from(mmbuf::as_floats(&mmbuf::pack(items)));
-    vec![
-        contender("reused array", &|mut multimesh| {
-            let mut array = ready();
-            Box::new(move |items| {
-                rival::pack_into(items, array.as_mut_slice());
-                multimesh.set_buffer(&array);
-            })
-        }),
-        // The engine's own bounds are quickest when they can predict every branch.
-        contender("reused array, all alike", &|mut multimesh| {
-            let alike: Vec<T> =
-                items.iter().map(|_| T::random(&mut fastrand::Rng::with_seed(0))).collect();
-            let mut array = ready();
-            Box::new(move |_| {
-                rival::pack_into(&alike, array.as_mut_slice());
-                multimesh.set_buffer(&array);
-            })
-        }),
-        contender("reused array and bounds", &|mut multimesh| {
-            let mut array = ready();
-            Box::new(move |items| {
-                multimesh.set_custom_aabb(
-                    rival::pack_with_bounds(items, array.as_mut_slice(), MESH).into(),
-                );
-                multimesh.set_buffer(&array);
-            })
-        }),
-        contender("fresh Vec", &|mut multimesh| {
-            Box::new(move |items| {
-                let records: Vec<T::Packed> = items.iter().map(T::by_hand).collect();
-                multimesh.set_buffer(&PackedFloat32Array::from(mmbuf::as_floats(&records)));
-            })
-        }),
-        contender("set_instance loop", &|mut multimesh| {
-            Box::new(move |items| set_each(&mut multimesh, items))
-        }),
-        contender("limit: copy and set_buffer", &|mut multimesh| {
-            let (source, mut array) = (ready(), ready());
-            multimesh.set_custom_aabb(MESH.into());
-            Box::new(move |_| {
-                array.as_mut_slice().copy_from_slice(source.as_slice());
-                multimesh.set_buffer(&array);
-            })
-        }),
-        ours("upload", Uploader::upload),
-        ours("upload, wavering", Uploader::upload),
-        ours("par_upload", Uploader::par_upload),
-        ours("upload_iter, filtered", |uploader, items| {
-            uploader.upload_iter(items.iter().filter(|_| std::hint::black_box(true)))
-        }),
-        contender("upload on a RID", &|multimesh| {
-            let mut uploader = Uploader::from_rid(multimesh.get_rid(), Bounds::Mesh(MESH));
-            Box::new(move |items| uploader.upload(items).unwrap())
-        }),
-        contender("one-shot upload", &|mut multimesh| {
-            Box::new(move |items| mmbuf::godot::upload(&mut multimesh, items).unwrap())
-        }),
-        ours("upload_interpolated", |uploader, items| uploader.upload_interpolated(items, items)),
-    ]
+    add("blend by the engine", &|mut multimesh| {
+        let (previous, mut turn) = (items.to_vec(), 0);
+        // The engine keeps a reference to both, so two pairs take turns.
+        let mut arrays = [(); 2].map(|()| [ready(items), ready(items)]);
+        multimesh.set_custom_aabb(MESH.into());
+        RenderingServer::singleton().multimesh_set_physics_interpolated(multimesh.get_rid(), true);
+        timed(move |items| {
+            turn ^= 1;
+            let [now, before] = &mut arrays[turn];
+            mmbuf::pack_with_bounds(items, now.as_mut_slice(), MESH).unwrap();
+            mmbuf::pack_with_bounds(&previous, before.as_mut_slice(), MESH).unwrap();
+            multimesh.set_buffer_interpolated(now, before);
+        })
+    });
+    add("blend by upload_interpolated", &|multimesh| {
+        let previous = items.to_vec();
+        ours(multimesh, move |uploader, items| uploader.upload_interpolated(items, &previous))
+    });
+    add("blend by keys, 1 in 1,000 replaced", &|multimesh| {
+        let (mut rng, mut keys) = (rng(), Vec::from_iter(0..items.len() as u64));
+        ours(multimesh, move |uploader, items| {
+            for _ in 0..items.len() / 1000 {
+                keys.swap_remove(rng.usize(..items.len()));
+                keys.push(rng.u64(..));
+            }
+            uploader.upload_keyed(keys.iter().copied().zip(items))
+        })
+    });
+    add("blend by keys, shuffled", &|multimesh| {
+        let mut shuffles = shuffles();
+        ours(multimesh, move |uploader, items| {
+            uploader.upload_keyed(shuffles.next().unwrap().iter().copied().zip(items))
+        })
+    });
+    add("blend by a HashMap, shuffled", &|multimesh| {
+        let (mut shuffles, mut last, mut previous) = (shuffles(), HashMap::new(), Vec::new());
+        ours(multimesh, move |uploader, items: &[T]| {
+            let keys = shuffles.next().unwrap();
+            previous.clear();
+            previous.extend(
+                keys.iter().zip(items).map(|(&key, &item)| last.insert(key, item).unwrap_or(item)),
+            );
+            uploader.upload_interpolated(items, &previous)
+        })
+    });
 }
 
 fn set_each<T: Case>(multimesh: &mut Gd<MultiMesh>, items: &[T]) {

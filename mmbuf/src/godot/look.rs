@@ -3,11 +3,14 @@
 use godot::builtin::{Aabb, Color, Rect2, Rid, StringName, Transform3D, Variant, varray};
 use godot::classes::geometry_instance_3d::{GiMode, VisibilityRangeFadeMode};
 use godot::classes::rendering_server::InstanceFlags;
-use godot::classes::{MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource};
+use godot::classes::{
+    CanvasItem, Engine, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
+};
 use godot::init::GdextBuild;
 use godot::obj::{EngineEnum, Gd, Inherits, Singleton};
 
 use super::node::InstanceNode;
+use super::renderer::Renderer;
 
 /// The settings of a node that decide how its MultiMesh is drawn.
 #[derive(Clone, PartialEq)]
@@ -34,7 +37,7 @@ pub(super) struct Spatial {
     range: [f32; 2],
     margins: [f32; 2],
     fade: i32,
-    pub(super) parameters: Vec<(StringName, Variant)>,
+    parameters: Option<Parameters>,
 }
 
 /// An item takes its transform, visibility, modulation and material from its parent.
@@ -48,7 +51,36 @@ pub(super) struct Canvas {
     layers: u32,
     filter: i32,
     repeat: i32,
-    pub(super) parameters: Vec<(StringName, Variant)>,
+    parameters: Option<Parameters>,
+}
+
+/// When a node is looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum When {
+    Upload,
+    BeforeDraw,
+}
+
+/// The values of a shader's instance uniforms.
+type Parameters = Vec<(StringName, Variant)>;
+
+fn instance_parameters(node: &InstanceNode) -> Parameters {
+    let server = RenderingServer::singleton();
+    let (list, value): (_, &dyn Fn(&StringName) -> Variant) = match node {
+        InstanceNode::Spatial(node) => {
+            (server.instance_geometry_get_shader_parameter_list(node.get_instance()), &|name| {
+                node.get_instance_shader_parameter(name)
+            })
+        }
+        InstanceNode::Canvas(node) => (
+            server.canvas_item_get_instance_shader_parameter_list(node.get_canvas_item()),
+            &|name| node.get_instance_shader_parameter(name),
+        ),
+        InstanceNode::Freed => return Vec::new(),
+    };
+    let names =
+        list.iter_shared().map(|property| StringName::from(&property.at("name").stringify()));
+    names.map(|name| (name.clone(), value(&name))).collect()
 }
 
 fn rid_of(resource: Option<Gd<impl Inherits<Resource>>>) -> Rid {
@@ -57,11 +89,24 @@ fn rid_of(resource: Option<Gd<impl Inherits<Resource>>>) -> Rid {
 
 impl Look {
     /// `None` once the node has been freed.
-    pub(super) fn of(node: &mut InstanceNode) -> Option<Self> {
+    pub(super) fn of(node: &mut InstanceNode, old: Option<&Self>, when: When) -> Option<Self> {
         node.get()?;
+        let old = old.and_then(|old| match old {
+            Self::Spatial(Spatial { parameters, .. }) | Self::Canvas(Canvas { parameters, .. }) => {
+                parameters.as_ref()
+            }
+        });
+        // Reading these waits for a render thread. That is idle just before a frame, but the engine
+        // warns if it is asked in every one.
+        let is_due =
+            || old.is_none() || Engine::singleton().get_process_frames().is_multiple_of(32);
+        let parameters = match !Renderer::get().threaded || when == When::BeforeDraw && is_due() {
+            true => Some(instance_parameters(node)),
+            false => old.cloned(),
+        };
         match node {
-            InstanceNode::Spatial(node) => Some(Self::Spatial(Spatial::of(node))),
-            InstanceNode::Canvas(node) => Some(Self::Canvas(Canvas::of(node))),
+            InstanceNode::Spatial(node) => Some(Self::Spatial(Spatial::of(node, parameters))),
+            InstanceNode::Canvas(node) => Some(Self::Canvas(Canvas::of(node, parameters))),
             InstanceNode::Freed => None,
         }
     }
@@ -74,7 +119,7 @@ impl Look {
 }
 
 impl Spatial {
-    fn of(node: &mut Gd<MultiMeshInstance3D>) -> Self {
+    fn of(node: &mut Gd<MultiMeshInstance3D>, parameters: Option<Parameters>) -> Self {
         let world = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
         let fade = node.get_visibility_range_fade_mode();
         Self {
@@ -107,16 +152,16 @@ impl Spatial {
                 ],
             },
             fade: fade.ord(),
-            parameters: Vec::new(),
+            parameters,
         }
     }
 }
 
 impl Canvas {
-    fn of(node: &Gd<MultiMeshInstance2D>) -> Self {
+    fn of(node: &Gd<MultiMeshInstance2D>, parameters: Option<Parameters>) -> Self {
         // An item of the server takes the viewport's default where a node takes its parent's.
-        let inherited = |setting: fn(&godot::classes::CanvasItem) -> i32| {
-            let parent = |item: &Gd<godot::classes::CanvasItem>| match item.is_set_as_top_level() {
+        let inherited = |setting: fn(&CanvasItem) -> i32| {
+            let parent = |item: &Gd<CanvasItem>| match item.is_set_as_top_level() {
                 true => None,
                 false => item.get_parent()?.try_cast().ok(),
             };
@@ -132,7 +177,7 @@ impl Canvas {
             layers: node.get_visibility_layer(),
             filter: inherited(|item| item.get_texture_filter().ord()),
             repeat: inherited(|item| item.get_texture_repeat().ord()),
-            parameters: Vec::new(),
+            parameters,
         }
     }
 }
@@ -195,7 +240,7 @@ impl Drawing {
             gi_mode => server.instance_geometry_set_flag(rid, InstanceFlags::USE_DYNAMIC_GI, new.gi_mode == GiMode::DYNAMIC);
             sorting_offset => server.instance_set_pivot_data(rid, new.sorting_offset, true);
             range | margins | fade => server.instance_geometry_set_visibility_range(rid, begin, end, begin_margin, end_margin, EngineEnum::from_ord(new.fade));
-            parameters => for (name, value) in &new.parameters {
+            parameters => for (name, value) in new.parameters.iter().flatten() {
                 server.instance_geometry_set_shader_parameter(rid, name, value);
             };
             scenario => server.instance_set_scenario(rid, new.scenario);
@@ -217,7 +262,7 @@ impl Drawing {
             repeat => server.canvas_item_set_default_texture_repeat(rid, EngineEnum::from_ord(new.repeat));
             texture => server.canvas_item_clear(rid);
             texture => server.canvas_item_add_multimesh_ex(rid, self.multimesh).texture(new.texture).done();
-            parameters => for (name, value) in &new.parameters {
+            parameters => for (name, value) in new.parameters.iter().flatten() {
                 server.canvas_item_set_instance_shader_parameter(rid, name, value);
             };
         }

@@ -7,6 +7,7 @@ mod arrays;
 mod batch;
 mod boxes;
 mod buffer;
+mod chunks;
 mod frames;
 mod hand_back;
 mod lent;
@@ -21,6 +22,7 @@ mod uploader;
 mod writer;
 
 pub use batch::Batch;
+pub use chunks::Chunks;
 pub use node::MultiMeshNode;
 pub use once::{read, upload, upload_rid};
 pub use uploader::Uploader;

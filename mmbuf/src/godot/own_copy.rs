@@ -3,11 +3,9 @@
 use godot::classes::MultiMesh;
 use godot::obj::{Gd, NewGd};
 
-use super::boxes::engine_box;
-use super::look::{Drawing, Look};
+use super::look::{Drawing, Look, When};
 use super::node::InstanceNode;
 use super::owners;
-use crate::upload::bounds::EVERYWHERE;
 
 pub(super) struct OwnCopy {
     pub(super) node: InstanceNode,
@@ -50,7 +48,11 @@ impl OwnCopy {
         if ours.get_custom_aabb() != theirs.get_custom_aabb() {
             ours.set_custom_aabb(theirs.get_custom_aabb());
         }
-        let Some(look) = Look::of(&mut self.node) else { return };
+        let Some(look) =
+            Look::of(&mut self.node, self.preview.as_ref().map(|old| &old.1), When::BeforeDraw)
+        else {
+            return;
+        };
         let drawing = match self.preview.take() {
             Some((drawing, old)) => {
                 drawing.restyle(Some(&old), &look);
@@ -58,9 +60,6 @@ impl OwnCopy {
             }
             None => Drawing::new(ours.get_rid(), &look),
         };
-        if self.preview.is_none() && matches!(look, Look::Canvas(_)) {
-            drawing.set_rect(engine_box(EVERYWHERE));
-        }
         self.preview = Some((drawing, look));
     }
 

@@ -71,6 +71,7 @@ pub(super) struct Writer {
     pub(super) target: Target,
     id: WriterId,
     has_uploaded: bool,
+    warned: bool,
     pub(super) capacity: Capacity,
     pub(super) arrays: Arrays,
     pub(super) quality: Option<PhysicsInterpolationQuality>,
@@ -99,6 +100,7 @@ impl Writer {
             target,
             id: WriterId::new(),
             has_uploaded: false,
+            warned: false,
             capacity: Capacity::default(),
             arrays: Arrays::default(),
             quality: None,
@@ -231,18 +233,19 @@ impl Writer {
     fn take_over(&mut self) -> ServerBox {
         let (rid, aabb) = (self.target.get_rid(), self.server_box(None));
         let (last, set_a_box) = (owners::get(rid), matches!(aabb, ServerBox::Set(_)));
-        let mut warned = last.is_some_and(|last| last.warned);
+        self.warned |= last.is_some_and(|last| last.warned);
         if last.is_none_or(|last| last.writer != self.id) {
             self.target.take_over();
-            if last.is_some() && self.has_uploaded && self.target.resource.is_some() && !warned {
-                warned = true;
+            if last.is_some() && self.has_uploaded && self.target.resource.is_some() && !self.warned
+            {
+                self.warned = true;
                 godot_warn!(
                     "mmbuf: two uploaders take turns on one MultiMesh, so it shows only the later one's instances. If a scene is instanced twice, `Uploader::for_node` gives each node a MultiMesh of its own."
                 );
             }
         }
         let node = self.own_copy.as_ref().and_then(|own| own.node.id());
-        owners::set(rid, Owner { writer: self.id, node, set_a_box, warned });
+        owners::set(rid, Owner { writer: self.id, node, set_a_box, warned: self.warned });
         self.has_uploaded = true;
         if is_editor_hint() {
             // Reloading any extension ends the connection.

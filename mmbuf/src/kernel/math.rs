@@ -28,6 +28,7 @@ pub(crate) trait Math: Copy {
     const WIDTH: usize;
 
     fn splat(self, value: f32) -> Self::F;
+    /// The floats, in no particular order of instances.
     fn each(self, value: &mut Self::F) -> &mut [f32];
     fn abs(self, value: Self::F) -> Self::F;
     fn sqrt(self, value: Self::F) -> Self::F;

@@ -5,9 +5,10 @@ use fearless_simd::{Level, dispatch};
 use super::bounds::Extent;
 use super::bounds_builder::BoundsBuilder;
 use super::math::{Math, Rows, Scalar};
-use crate::layout::{Layout, TransformFormat};
+use crate::layout::{Aabb, Layout, TransformFormat};
 
 /// Adds finished records to `bounds`.
+#[cfg_attr(not(any(feature = "godot", test)), expect(dead_code))]
 pub(crate) fn measure(floats: &[f32], layout: Layout, bounds: &mut BoundsBuilder) {
     let stride = layout.stride();
     match (layout.transform, floats.len() == stride) {
@@ -35,6 +36,70 @@ fn measure_on<M: Math, const N: usize>(
         extent.cover(math, &mesh, &transforms::<M, N>(math, block, stride));
     }
     extent.add_to(bounds, math, &mesh, N);
+}
+
+/// Calls `found` with each record whose box may meet the line through a point along a direction.
+/// It is a quick test that errs only towards calling.
+pub(crate) fn near_line(
+    floats: &[f32],
+    layout: Layout,
+    mesh: &Aabb,
+    line: [[f32; 3]; 2],
+    found: &mut dyn FnMut(usize),
+) {
+    let stride = layout.stride();
+    match layout.transform {
+        TransformFormat::Transform2d => {
+            dispatch!(Level::new(), simd => near_line_on::<_, 2>(simd, floats, stride, mesh, line, found));
+        }
+        TransformFormat::Transform3d => {
+            dispatch!(Level::new(), simd => near_line_on::<_, 3>(simd, floats, stride, mesh, line, found));
+        }
+    }
+}
+
+#[inline(always)]
+fn near_line_on<M: Math, const N: usize>(
+    math: M,
+    floats: &[f32],
+    stride: usize,
+    mesh: &Aabb,
+    [from, direction]: [[f32; 3]; 2],
+    found: &mut dyn FnMut(usize),
+) {
+    let farthest: [f32; 3] = std::array::from_fn(|axis| mesh.max[axis].max(-mesh.min[axis]));
+    for (block, floats) in floats.chunks(M::WIDTH * stride).enumerate() {
+        let rows = transforms::<M, N>(math, floats, stride);
+        // A box around each origin, seen from the point. The last factor allows for rounding.
+        let (mut centre, mut half) = ([math.splat(-from[2]); 3], [math.splat(farthest[2]); 3]);
+        for axis in 0..3 {
+            if let Some(row) = rows.get(axis) {
+                (centre[axis], half[axis]) = (row[3] - from[axis], math.splat(0.));
+                for column in 0..N {
+                    half[axis] = half[axis] + math.abs(row[column]) * farthest[column];
+                }
+            }
+            half[axis] = half[axis] + (half[axis] + math.abs(centre[axis])) * 1e-5;
+        }
+        // Seen along each axis, how far the line passes outside the box.
+        let mut gaps = math.splat(0.);
+        for [a, b] in [[0, 1], [1, 2], [2, 0]] {
+            let distance = math.abs(centre[a] * direction[b] - centre[b] * direction[a]);
+            let reach = half[a] * direction[b].abs() + half[b] * direction[a].abs();
+            gaps = math.select(math.less(reach, distance), math.splat(1.), gaps);
+        }
+        if math.any(math.less(gaps, math.splat(1.))) {
+            math.store(
+                [[gaps; 4]],
+                #[inline(always)]
+                |index, [[gap, ..]]| {
+                    if gap == 0. && index * stride < floats.len() {
+                        found(block * M::WIDTH + index);
+                    }
+                },
+            );
+        }
+    }
 }
 
 /// The transforms of a block of records. If it is not full, the last one repeats.

@@ -270,6 +270,11 @@ async fn an_indirect_draw_has_the_count() {
         server().instance_create2(rid, stage.camera.get_world_3d().unwrap().get_scenario());
     assert_eq!(stage.drawn().await, [0, 1, 2, 3]);
     server().free_rid(instance);
+    // The engine leaves this to leak.
+    if let Some(device) = server().get_rendering_device() {
+        let command = server().multimesh_get_command_buffer_rd_rid(rid);
+        server().call_on_render_thread(&device.callable("free_rid").bindv(&varray![command]));
+    }
     server().free_rid(rid);
 }
 

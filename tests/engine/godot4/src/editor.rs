@@ -2,7 +2,7 @@
 
 use godot::classes::{IEditorPlugin, MultiMesh};
 use godot::prelude::*;
-use mmbuf::godot::Uploader;
+use mmbuf::godot::{Chunks, Uploader};
 
 use crate::stage::*;
 
@@ -17,7 +17,8 @@ impl IEditorPlugin for InEditor {
             godot::task::spawn(async {
                 counts_are_exact();
                 a_node_shows_a_preview_that_is_not_saved().await;
-                godot_print!("2 passed, 0 failed");
+                chunks_show_a_preview().await;
+                godot_print!("3 passed, 0 failed");
                 tree().quit();
             });
         }
@@ -58,4 +59,13 @@ async fn a_node_shows_a_preview_that_is_not_saved() {
     }
     drop(uploaders);
     assert_eq!((solid.drawn().await, flat.drawn().await), (vec![], vec![]));
+}
+
+async fn chunks_show_a_preview() {
+    let stage = Stage::solid();
+    let mut chunks = Chunks::new(stage.solid_node());
+    chunks.extend(cubes([1, 6]));
+    chunks.upload().unwrap();
+    assert_eq!(stage.drawn().await, [1, 6]);
+    assert_eq!((stage.multimesh.get_instance_count(), stage.node.get_child_count()), (0, 0));
 }

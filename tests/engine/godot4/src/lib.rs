@@ -11,6 +11,7 @@ mod batches;
 mod bounds;
 mod canvas;
 mod capacity;
+mod chunks;
 mod contents;
 mod dropping;
 mod editor;
@@ -57,6 +58,7 @@ fn tests() -> Vec<Test> {
         order::TESTS,
         keys::TESTS,
         batches::TESTS,
+        chunks::TESTS,
         model::TESTS,
         lifetime::TESTS,
     ]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{IMultiMeshInstance3D, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D};
 use godot::prelude::*;
-use mmbuf::godot::Uploader;
+use mmbuf::godot::{Chunks, Uploader};
 use mmbuf::{Error, TransformFormat};
 
 use crate::stage::*;
@@ -27,6 +27,7 @@ tests![
 pub(crate) struct School {
     x: i32,
     uploader: Option<Uploader<Cube>>,
+    chunks: Option<Chunks<Cube>>,
     base: Base<MultiMeshInstance3D>,
 }
 
@@ -36,6 +37,10 @@ impl IMultiMeshInstance3D for School {
         let mut uploader = Uploader::for_node(self.to_gd()).with_capacity(9);
         uploader.upload(&cubes([self.x])).unwrap();
         self.uploader = Some(uploader);
+        let mut chunks = Chunks::new(self.to_gd());
+        chunks.extend(cubes([self.x]));
+        chunks.upload().unwrap();
+        self.chunks = Some(chunks);
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -148,6 +153,7 @@ async fn a_node_that_comes_back_was_handed_back() {
     stage.viewport.add_child(&school);
     stage.viewport.remove_child(&school);
     school.bind_mut().uploader = None;
+    school.bind_mut().chunks = None;
     stage.viewport.add_child(&school);
     assert_eq!(
         (stage.drawn().await, school.get_multimesh().unwrap().get_instance_count()),

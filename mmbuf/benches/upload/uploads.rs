@@ -1,0 +1,75 @@
+//! Times whole uploads in turn, so that the machine's noise falls on all of them alike.
+
+use std::cell::Cell;
+use std::hint::black_box;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use godot::classes::RenderingServer;
+use godot::prelude::*;
+
+use crate::cases::judge::{assert_agree, median};
+use crate::cases::rival::{self, Case};
+use crate::{contenders, frame, tree};
+
+pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, ways: &[&String]) {
+    let items = rival::items::<T>(count + count / 10);
+    let chosen = |name: &str| ways.is_empty() || ways.iter().any(|way| name.contains(*way));
+    let mut contenders = contenders::all(&items[..count], &chosen);
+    // Connected last, this runs after the engine's blending and after mmbuf's.
+    let (server, about_to_draw) =
+        (RenderingServer::singleton(), Rc::new(Cell::new(Instant::now())));
+    let clock = about_to_draw.clone();
+    let connection = server.signals().frame_pre_draw().connect(move || clock.set(Instant::now()));
+
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut samples = vec![Vec::new(); contenders.len()];
+    for _round in 0..if count > 100_000 { 3 } else { 20 } {
+        for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
+            let (blends, wavers) =
+                (contender.name.starts_with("blend"), contender.name.contains("wavering"));
+            let calls = if blends { 1 } else { (2000 / count).clamp(1, 50) };
+            tree().set_physics_interpolation_enabled(blends);
+            for step in 0..7 {
+                let count =
+                    if wavers { rng.usize(count - count / 10..=items.len()) } else { count };
+                let (start, mut untimed) = (Instant::now(), Duration::ZERO);
+                for _ in 0..calls {
+                    untimed += (contender.upload)(black_box(&items[..count]));
+                    // So that work which the engine defers counts too.
+                    black_box(server.multimesh_get_aabb(contender.rid));
+                }
+                let called = Instant::now();
+                frame().await;
+                let time = if blends { about_to_draw.get() } else { called } - start - untimed;
+                // The first frames find the caches as another contender left them.
+                if step >= 3 {
+                    samples.push(time.as_secs_f64() * 1e9 / (calls * count) as f64);
+                }
+            }
+            // A blend that is under way would count against the next contender.
+            frame().await;
+            frame().await;
+        }
+    }
+    connection.disconnect();
+    tree().set_physics_interpolation_enabled(false);
+
+    let expected = mmbuf::pack(&items[..count]);
+    let expected = mmbuf::as_floats(&expected);
+    for (contender, samples) in contenders.iter_mut().zip(samples) {
+        if !["alike", "sorted", "filtered", "the engine"]
+            .iter()
+            .any(|word| contender.name.contains(word))
+        {
+            (contender.upload)(&items[..count]);
+            // The Compatibility renderer keeps 11 bits of a color.
+            assert_agree(
+                &server.multimesh_get_buffer(contender.rid).as_slice()[..expected.len()],
+                expected,
+                2e-3,
+            );
+        }
+        println!("{name:10}{count:9}  {:36}{:9.2}", contender.name, median(samples));
+    }
+}
