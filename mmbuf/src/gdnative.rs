@@ -12,7 +12,7 @@ use crate::layout::{Aabb, Format, Layout, TransformFormat};
 use crate::pack::drive;
 use crate::upload::slots::collapse_non_finite;
 use crate::upload::storage::out_of_memory;
-use crate::upload::{check_count, checked_layout, limit, refuse_extras};
+use crate::upload::{Limit, checked_layout, refuse_extras};
 
 /// Makes `multimesh` show exactly these instances, with the formats of `T`. Under physics
 /// interpolation they snap into place. For every frame, an [`Uploader`] is faster.
@@ -58,7 +58,7 @@ impl Uploader {
     ) -> Result<(), Error> {
         const { refuse_extras::<T>() };
         let layout = const { checked_layout::<T>() };
-        check_count(items.len(), limit(layout))?;
+        Limit::of(layout).check(items.len())?;
         let floats = items.len() * layout.stride();
         self.array.resize(floats as i32);
         if self.array.len() != floats as i32 {

@@ -84,7 +84,7 @@ pub use pack::{
     as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds,
     pack_with_bounds,
 };
-pub use spatial::ray::raycast;
 #[cfg(feature = "godot")]
-pub use spatial::store::Handle;
+pub use spatial::dense::Handle;
+pub use spatial::ray::raycast;
 pub use upload::order::Order;

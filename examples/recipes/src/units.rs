@@ -1,39 +1,47 @@
-//! A 2D strategy game's units: from an ECS query, sorted by Y, with team and sprite row as custom data.
+//! A 2D strategy game's units, from an ECS that ticks at 20 Hz: they spawn and die, are blended by
+//! their entities, and are sorted by Y. Team and sprite row are custom data.
 
-use bevy_ecs::prelude::{Component, World};
-use godot::classes::{IMultiMeshInstance2D, MultiMesh, MultiMeshInstance2D, QuadMesh};
+use bevy_ecs::prelude::{Component, Entity, World};
+use godot::classes::{Engine, IMultiMeshInstance2D, MultiMesh, MultiMeshInstance2D, QuadMesh};
 use godot::prelude::*;
-use mmbuf::MultiMeshInstance;
 use mmbuf::godot::Uploader;
+use mmbuf::{MultiMeshInstance, Order};
 
-#[derive(Component)]
-struct Position(Vector2);
+const FIELD: Vector2 = Vector2::new(1100.0, 600.0);
 
-#[derive(Component, Clone, Copy)]
+#[derive(Clone, Copy)]
 enum Team {
     Red,
     Blue,
 }
 
-impl Team {
-    fn index(&self) -> u8 {
-        *self as u8
-    }
-}
-
-#[derive(Component)]
-struct SpriteRow(u16);
-
-/// The components are apart, so a small struct brings together what is drawn.
-#[derive(MultiMeshInstance)]
+#[derive(Component, MultiMeshInstance)]
 #[mmbuf(flip_y)]
+#[custom(x, name = team, from = self.team as u8)]
 struct Unit {
     #[transform2d(position)]
     position: Vector2,
-    #[custom(x, with = Team::index)]
+    velocity: Vector2,
     team: Team,
-    #[custom(y, cast)]
-    row: u16,
+    #[custom(y)]
+    row: u8,
+    seconds_left: f32,
+}
+
+impl Unit {
+    fn random() -> Self {
+        let position = Vector2::new(fastrand::f32(), fastrand::f32()) * FIELD;
+        let (team, speed) =
+            if position.x < FIELD.x / 2.0 { (Team::Red, 40.0) } else { (Team::Blue, -40.0) };
+        let velocity = Vector2::new(speed, fastrand::f32() * 30.0 - 15.0);
+        Self {
+            position,
+            velocity,
+            team,
+            row: fastrand::u8(..4),
+            seconds_left: fastrand::f32() * 10.0,
+        }
+    }
 }
 
 const SHADER: &str = "
@@ -57,27 +65,39 @@ struct Units {
 #[godot_api]
 impl IMultiMeshInstance2D for Units {
     fn ready(&mut self) {
-        self.world.spawn_batch((0..2000).map(|_| {
-            let position = Vector2::new(fastrand::f32() * 1100.0, fastrand::f32() * 600.0);
-            let team = if position.x < 550.0 { Team::Red } else { Team::Blue };
-            (Position(position), team, SpriteRow(fastrand::u16(..4)))
-        }));
+        // A game would set these two in its project settings.
+        Engine::singleton().set_physics_ticks_per_second(20);
+        self.base().get_tree().set_physics_interpolation_enabled(true);
+
         let (mut multimesh, mut quad) = (MultiMesh::new_gd(), QuadMesh::new_gd());
         quad.set_size(Vector2::new(16.0, 24.0));
         multimesh.set_mesh(&quad);
         self.base_mut().set_multimesh(&multimesh);
         self.base_mut().set_material(&crate::material::<Unit>("shader_type canvas_item;", SHADER));
-        self.uploader.init(Uploader::new(multimesh));
+        let mut uploader = Uploader::for_node(self.to_gd());
+        // Later instances are drawn on top, so the lowest on the screen goes last.
+        uploader.set_order(Order::Y);
+        self.uploader.init(uploader);
+        self.world.spawn_batch((0..2000).map(|_| Unit::random()));
     }
 
-    fn process(&mut self, _delta: f32) {
-        // Later instances are drawn on top, so the lowest on the screen goes last.
-        let mut query = self.world.query::<(&Position, &Team, &SpriteRow)>();
-        let units = query
-            .iter(&self.world)
-            .sort_by::<&Position>(|a, b| a.0.y.total_cmp(&b.0.y))
-            .map(|(position, &team, row)| Unit { position: position.0, team, row: row.0 });
-        if let Err(error) = self.uploader.upload_iter(units) {
+    fn physics_process(&mut self, delta: f32) {
+        let mut dead = Vec::new();
+        for (entity, mut unit) in
+            self.world.query::<(Entity, &mut Unit)>().iter_mut(&mut self.world)
+        {
+            unit.position = unit.position + unit.velocity * delta;
+            unit.seconds_left -= delta;
+            dead.extend((unit.seconds_left < 0.0).then_some(entity));
+        }
+        for entity in dead {
+            self.world.despawn(entity);
+        }
+        self.world.spawn_batch((0..20).map(|_| Unit::random()));
+
+        let mut query = self.world.query::<(Entity, &Unit)>();
+        let units = query.iter(&self.world).map(|(entity, unit)| (entity.to_bits(), unit));
+        if let Err(error) = self.uploader.upload_keyed(units) {
             godot_error!("{error}");
         }
     }

@@ -16,7 +16,7 @@ use crate::pack::{Items, Source};
 use crate::upload::order::Order;
 use crate::upload::packer::Packer;
 use crate::upload::storage::Storage;
-use crate::upload::{check_count, limit, refuse_extras};
+use crate::upload::{Limit, refuse_extras};
 
 /// Instances that any thread can pack, for [`Uploader::upload_batch`](super::Uploader::upload_batch).
 ///
@@ -67,6 +67,10 @@ impl Memory {
 }
 
 impl Storage for Memory {
+    fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
     fn floats(&mut self) -> &mut [f32] {
         match self {
             Self::Own(floats) => floats,
@@ -122,7 +126,7 @@ impl<T: MultiMeshInstance> Batch<T> {
     /// Changes the number of records. New ones are all zeroes, and draw nothing until they are set.
     pub fn resize(&mut self, count: usize) {
         const { refuse_extras::<T>() };
-        let grown = check_count(count, limit(T::LAYOUT));
+        let grown = Limit::of(T::LAYOUT).check(count);
         match grown.and_then(|()| self.memory.at_least(count * T::STRIDE)) {
             Ok(floats) => {
                 floats[self.count.min(count) * T::STRIDE..count * T::STRIDE].fill(0.);
@@ -140,7 +144,7 @@ impl<T: MultiMeshInstance> Batch<T> {
         // It stays empty if the source panics.
         self.clear(self.bounds.mesh);
         let mut bounds = self.bounds;
-        match self.packer.pack(source, &mut self.memory, &mut bounds, limit(T::LAYOUT)) {
+        match self.packer.pack(source, &mut self.memory, &mut bounds, Limit::of(T::LAYOUT)) {
             Ok(count) => {
                 (self.count, self.bounds, self.sorted_by) = (count, bounds, self.packer.order)
             }
@@ -160,7 +164,7 @@ impl<T: MultiMeshInstance> Batch<T> {
         begun: Begun,
         packer: &mut Packer,
     ) -> Result<Records, Error> {
-        self.error.map_or(check_count(self.count, begun.limit), Err)?;
+        self.error.map_or(begun.limit.check(self.count), Err)?;
         let live = &self.memory.as_slice()[..self.count * T::STRIDE];
         let mut bounds = BoundsBuilder::new(begun.mesh);
         if self.edited.len() < self.count && self.bounds.mesh == begun.mesh {

@@ -1,8 +1,8 @@
 //! Boxes, to and from the engine.
 
-use godot::builtin::{Aabb as EngineAabb, Vector3};
+use godot::builtin::{Aabb as EngineAabb, Rid, Vector3};
 use godot::classes::{ArrayMesh, Mesh, PrimitiveMesh, RenderingServer};
-use godot::obj::{Gd, Singleton};
+use godot::obj::Gd;
 
 use super::renderer::Renderer;
 use crate::layout::Aabb;
@@ -19,15 +19,27 @@ pub(super) fn engine_box(aabb: Aabb) -> EngineAabb {
     aabb
 }
 
-/// The box that the renderer uses, which is the mesh's custom one if it has one.
-pub(super) fn mesh_box(mesh: &Gd<Mesh>) -> Aabb {
-    let custom = if !Renderer::get().threaded {
-        RenderingServer::singleton().mesh_get_custom_aabb(mesh.get_rid())
-    } else if let Ok(mesh) = mesh.clone().try_cast::<ArrayMesh>() {
-        mesh.get_custom_aabb()
-    } else {
-        let primitive = mesh.clone().try_cast::<PrimitiveMesh>();
-        primitive.map(|mesh| mesh.get_custom_aabb()).unwrap_or_default()
-    };
-    if custom == EngineAabb::default() { mesh.get_aabb() } else { custom }.abs().into()
+/// A mesh whose box is read often.
+pub(super) struct MeshBox {
+    mesh: Gd<Mesh>,
+    pub(super) rid: Rid,
+}
+
+impl MeshBox {
+    pub(super) fn new(mesh: Gd<Mesh>) -> Self {
+        Self { rid: mesh.get_rid(), mesh }
+    }
+
+    /// The box that the renderer uses, which is the mesh's custom one if it has one.
+    pub(super) fn read(&self, server: &RenderingServer) -> Aabb {
+        let custom = if !Renderer::get().threaded {
+            server.mesh_get_custom_aabb(self.rid)
+        } else if let Ok(mesh) = self.mesh.clone().try_cast::<ArrayMesh>() {
+            mesh.get_custom_aabb()
+        } else {
+            let primitive = self.mesh.clone().try_cast::<PrimitiveMesh>();
+            primitive.map(|mesh| mesh.get_custom_aabb()).unwrap_or_default()
+        };
+        if custom == EngineAabb::default() { self.mesh.get_aabb() } else { custom }.abs().into()
+    }
 }

@@ -1,10 +1,10 @@
 //! A MultiMesh's buffer in the server, and the renderers' traps around setting it.
 
-use godot::builtin::{PackedFloat32Array, Rid};
+use godot::builtin::Rid;
 use godot::classes::RenderingServer;
 use godot::classes::rendering_server::MultimeshTransformFormat;
-use godot::obj::Singleton;
 
+use super::arrays::Array;
 use super::renderer::Renderer;
 use crate::error::Error;
 use crate::layout::{Layout, TransformFormat};
@@ -27,12 +27,12 @@ impl Buffer {
     }
 
     /// The server ignores this if nothing changes. Asking first would wait for a render thread.
-    pub(super) fn allocate(&mut self, slots: usize) {
+    pub(super) fn allocate(&mut self, server: &mut RenderingServer, slots: usize) {
         let format = match self.stored.transform {
             TransformFormat::Transform2d => MultimeshTransformFormat::TRANSFORM_2D,
             TransformFormat::Transform3d => MultimeshTransformFormat::TRANSFORM_3D,
         };
-        RenderingServer::singleton()
+        server
             .multimesh_allocate_data_ex(self.rid, slots as i32, format)
             .color_format(self.stored.color.is_some())
             .custom_data_format(self.stored.custom.is_some())
@@ -41,22 +41,22 @@ impl Buffer {
     }
 
     /// Gives the MultiMesh a new device buffer, which has no earlier frame in it.
-    pub(super) fn reallocate(&mut self, slots: usize) {
+    pub(super) fn reallocate(&mut self, server: &mut RenderingServer, slots: usize) {
         if slots == self.slots {
-            self.allocate(slots + 1);
+            self.allocate(server, slots + 1);
         }
-        self.allocate(slots);
-        self.undoubled = self.device_buffer();
+        self.allocate(server, slots);
+        self.undoubled = self.device_buffer(server);
     }
 
     /// The device's buffer, if it is at hand and is known to hold just one frame.
-    pub(super) fn undoubled(&self) -> Option<Rid> {
-        Some(self.undoubled).filter(|&rid| rid.is_valid() && rid == self.device_buffer())
+    pub(super) fn undoubled(&self, server: &RenderingServer) -> Option<Rid> {
+        Some(self.undoubled).filter(|&rid| rid.is_valid() && rid == self.device_buffer(server))
     }
 
-    fn device_buffer(&self) -> Rid {
+    fn device_buffer(&self, server: &RenderingServer) -> Rid {
         match Renderer::get().device_is_at_hand() {
-            true => RenderingServer::singleton().multimesh_get_buffer_rd_rid(self.rid),
+            true => server.multimesh_get_buffer_rd_rid(self.rid),
             false => Rid::Invalid,
         }
     }
@@ -64,32 +64,31 @@ impl Buffer {
     /// `records` as the engine stores them. That takes `scratch` if it adds a color.
     pub(super) fn widen<'a>(
         &self,
-        records: &'a PackedFloat32Array,
+        records: &'a Array,
         layout: Layout,
-        scratch: &'a mut PackedFloat32Array,
-    ) -> Result<&'a PackedFloat32Array, Error> {
+        scratch: &'a mut Array,
+    ) -> Result<&'a Array, Error> {
         if self.stored == layout {
             return Ok(records);
         }
         scratch.try_resize(records.len() / layout.stride() * self.stored.stride())?;
-        insert_white(records.as_slice(), scratch.as_mut_slice());
+        insert_white(records.packed().as_slice(), scratch.floats());
         Ok(scratch)
     }
 
     /// Sets all slots.
-    pub(super) fn set(&mut self, stored: &PackedFloat32Array) {
-        let mut server = RenderingServer::singleton();
+    pub(super) fn set(&mut self, server: &mut RenderingServer, stored: &Array) {
         // With motion vectors the engine doubles the buffer and writes its halves in turn, while
         // the 2D shader reads only the first. A new buffer gets both halves filled.
         if self.stored.transform == TransformFormat::Transform2d && Renderer::get().has_device {
-            if self.undoubled().is_some() {
-                server.multimesh_set_buffer(self.rid, stored);
-                if self.undoubled().is_some() {
+            if self.undoubled(server).is_some() {
+                server.multimesh_set_buffer(self.rid, stored.packed());
+                if self.undoubled(server).is_some() {
                     return;
                 }
             }
-            self.reallocate(self.slots);
+            self.reallocate(server, self.slots);
         }
-        server.multimesh_set_buffer(self.rid, stored);
+        server.multimesh_set_buffer(self.rid, stored.packed());
     }
 }

@@ -84,7 +84,7 @@ impl Writer {
         let aabb = if is_automatic { engines_box(target.surroundings()) } else { ServerBox::Keep };
         let visible =
             usize::try_from(visible).ok().filter(|_| !as_left).map(|count| count.min(kept));
-        target.show(&Frame { records: &records, visible, aabb })?;
+        target.show(&Frame { records: &records.into(), visible, aabb })?;
         target.refresh_rect();
         Ok(())
     }

@@ -2,7 +2,7 @@
 //!
 //! This is sound because:
 //!
-//! - The array is made unique on the main thread, by `as_mut_slice`, and is then moved in here.
+//! - The array is made unique on the main thread, by borrowing its floats mutably, and is then moved in here.
 //!   Nothing else can reach it, so nothing shares, resizes or frees its floats.
 //! - Other threads touch only those floats, by `&self` and `&mut self` as with a `Box`. The array
 //!   itself is a pointer that may move between threads, and is used only on the thread that lent it.
@@ -15,15 +15,15 @@ use std::ptr::NonNull;
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 
-use godot::builtin::PackedFloat32Array;
-
+use super::arrays::Array;
 use super::renderer::engine_is_running;
+use crate::upload::storage::Storage;
 
 static PARKED: Mutex<Vec<Lent>> = Mutex::new(Vec::new());
 
 pub(super) struct Lent {
     /// `None` once it has been taken back.
-    array: Option<ManuallyDrop<PackedFloat32Array>>,
+    array: Option<ManuallyDrop<Array>>,
     floats: NonNull<[f32]>,
     lender: ThreadId,
 }
@@ -34,8 +34,8 @@ unsafe impl Send for Lent {}
 unsafe impl Sync for Lent {}
 
 impl Lent {
-    pub(super) fn new(mut array: PackedFloat32Array) -> Self {
-        let floats = NonNull::from(array.as_mut_slice());
+    pub(super) fn new(mut array: Array) -> Self {
+        let floats = NonNull::from(array.floats());
         Self { array: Some(ManuallyDrop::new(array)), floats, lender: thread::current().id() }
     }
 
@@ -50,7 +50,7 @@ impl Lent {
     }
 
     /// The array again, or `None` on another thread than the one that lent it.
-    pub(super) fn take_back(&mut self) -> Option<PackedFloat32Array> {
+    pub(super) fn take_back(&mut self) -> Option<Array> {
         let is_home = self.is_home();
         let array = self.array.take_if(|_| is_home)?;
         self.floats = NonNull::from(&mut []);

@@ -8,6 +8,7 @@ mod batch;
 mod boxes;
 mod buffer;
 mod chunks;
+mod extras;
 mod frames;
 mod hand_back;
 mod lent;

@@ -1,9 +1,10 @@
 //! Uploading once, and reading back.
 
-use godot::builtin::{Aabb, PackedFloat32Array, Rid};
+use godot::builtin::{Aabb, Rid};
 use godot::classes::{MultiMesh, RenderingServer};
 use godot::obj::{Gd, Singleton};
 
+use super::arrays::Array;
 use super::renderer::Renderer;
 use super::target::{Frame, ServerBox, Target, read_back};
 use super::{godot4_layout, owners};
@@ -14,7 +15,7 @@ use crate::pack::{drive, from_floats};
 use crate::upload::bounds::{EVERYWHERE, Surroundings};
 use crate::upload::refuse_extras;
 use crate::upload::slots::collapse_non_finite;
-use crate::upload::storage::Limited;
+use crate::upload::storage::{Limited, Storage};
 
 /// Makes `multimesh` hold exactly these instances, with the engine's own bounds, fit to be saved.
 ///
@@ -62,11 +63,11 @@ pub fn upload_rid<T: MultiMeshInstance>(rid: Rid, items: &[T]) -> Result<(), Err
 
 fn upload_once<T: MultiMeshInstance>(mut target: Target, items: &[T]) -> Result<(), Error> {
     const { refuse_extras::<T>() };
-    let (mut records, limit) = (PackedFloat32Array::new(), target.limit());
+    let (mut records, limit) = (Array::default(), target.limit());
     let mut bounds = BoundsBuilder::new(Some(Default::default()));
     drive(items, &mut Limited { storage: &mut records, limit }, &mut bounds, None)?;
     if bounds.left_out {
-        collapse_non_finite(records.as_mut_slice(), T::LAYOUT);
+        collapse_non_finite(records.floats(), T::LAYOUT);
     }
     let rid = target.get_rid();
     let aabb = match engines_box(target.surroundings()) {

@@ -5,20 +5,24 @@ use godot::classes::multi_mesh::TransformFormat as ResourceFormat;
 use godot::classes::{MultiMesh, RenderingServer};
 use godot::obj::{Gd, Singleton};
 
-use super::boxes::{engine_box, mesh_box};
+use super::arrays::Array;
+use super::boxes::{MeshBox, engine_box};
 use super::buffer::Buffer;
 use super::renderer::{Renderer, tick, tree_interpolates, with_white};
 use crate::error::Error;
 use crate::layout::{Aabb, Format, Layout, TransformFormat};
+use crate::upload::Limit;
 use crate::upload::bounds::Surroundings;
-use crate::upload::limit;
 use crate::upload::slots::remove_white;
+use crate::upload::storage::Storage;
 
 pub(super) struct Target {
     pub(super) resource: Option<Gd<MultiMesh>>,
     pub(super) layout: Layout,
     buffer: Buffer,
-    widened: PackedFloat32Array,
+    widened: Array,
+    server: Gd<RenderingServer>,
+    mesh: Option<MeshBox>,
     /// The name of a 2D resource's signal.
     changed: Option<StringName>,
     /// The last tick in which the engine may still have someone else's blend queued.
@@ -28,7 +32,7 @@ pub(super) struct Target {
 /// What an upload shows.
 pub(super) struct Frame<'a> {
     /// One record for each slot.
-    pub(super) records: &'a PackedFloat32Array,
+    pub(super) records: &'a Array,
     /// `None` for all slots.
     pub(super) visible: Option<usize>,
     pub(super) aabb: ServerBox,
@@ -51,25 +55,42 @@ impl Target {
     }
 
     pub(super) fn rid(rid: Rid, layout: Layout) -> Self {
-        let (buffer, widened) = (Buffer::new(rid, layout), PackedFloat32Array::new());
-        Self { resource: None, layout, buffer, widened, changed: None, queued_until: None }
+        let (buffer, widened) = (Buffer::new(rid, layout), Array::default());
+        Self {
+            resource: None,
+            layout,
+            buffer,
+            widened,
+            server: RenderingServer::singleton(),
+            mesh: None,
+            changed: None,
+            queued_until: None,
+        }
     }
 
     pub(super) fn get_rid(&self) -> Rid {
         self.buffer.rid
     }
 
-    pub(super) fn limit(&self) -> usize {
-        limit(self.buffer.stored)
+    pub(super) fn limit(&self) -> Limit {
+        Limit::of(self.buffer.stored)
     }
 
-    pub(super) fn surroundings(&self) -> Surroundings {
+    pub(super) fn surroundings(&mut self) -> Surroundings {
         let flat = self.layout.transform == TransformFormat::Transform2d;
         let Some(multimesh) = &self.resource else {
             return Surroundings { keeps_first_rect: flat, ..Surroundings::default() };
         };
+        let (multimesh, server) = (&**multimesh, &*self.server);
+        // The server's getter is several times cheaper, if it need not wait.
+        let is_known = |mesh: &MeshBox| {
+            !Renderer::get().threaded && server.multimesh_get_mesh(self.buffer.rid) == mesh.rid
+        };
+        if !self.mesh.as_ref().is_some_and(is_known) {
+            self.mesh = multimesh.get_mesh().map(MeshBox::new);
+        }
         Surroundings {
-            mesh: multimesh.get_mesh().map(|mesh| mesh_box(&mesh)),
+            mesh: self.mesh.as_ref().map(|mesh| mesh.read(server)),
             has_custom_aabb: multimesh.get_custom_aabb() != EngineAabb::default(),
             // A MultiMeshInstance2D redraws at `changed`.
             keeps_first_rect: self
@@ -94,20 +115,22 @@ impl Target {
     }
 
     pub(super) fn show(&mut self, frame: &Frame<'_>) -> Result<(), Error> {
-        let Self { resource, buffer, widened, .. } = self;
-        let stored = buffer.widen(frame.records, self.layout, widened)?;
+        // The binding checks an object at each `Deref`, which costs as much as a call.
+        let (mut resource, server, buffer) =
+            (self.resource.as_deref_mut(), &mut *self.server, &mut self.buffer);
+        let stored = buffer.widen(frame.records, self.layout, &mut self.widened)?;
         let slots = stored.len() / buffer.stored.stride();
         let resized = slots != buffer.slots;
-        let (mut server, rid) = (RenderingServer::singleton(), buffer.rid);
+        let rid = buffer.rid;
         let visible = frame.visible.map_or(-1, |count| count as i32);
         // Both counts are always set, since a resource's own copies go stale when its RID is used.
-        if let Some(multimesh) = resource {
+        if let Some(multimesh) = &mut resource {
             set_formats(multimesh, buffer.stored);
             multimesh.set_instance_count(slots as i32);
             multimesh.set_visible_instance_count(visible);
             buffer.slots = slots;
         } else {
-            buffer.allocate(slots);
+            buffer.allocate(server, slots);
             server.multimesh_set_visible_instances(rid, visible);
         }
         if frame.visible.is_none() && may_draw_indirectly(rid, resource.is_some()) {
@@ -116,11 +139,11 @@ impl Target {
         }
 
         // Before the buffer, whose upload would otherwise compute bounds.
-        set_box(resource, rid, frame.aabb);
+        set_box(server, resource.as_deref(), rid, frame.aabb);
         // The engine's own blending defers the buffer, and nodes turn it on when they enter the tree.
         server.multimesh_set_physics_interpolated(rid, false);
         if slots > 0 && (visible != 0 || resized) {
-            buffer.set(stored);
+            buffer.set(server, stored);
         }
         self.queued_until = self.queued_until.filter(|&until| tick() <= until);
         if self.queued_until.is_some() {
@@ -132,7 +155,7 @@ impl Target {
     }
 
     pub(super) fn set_box(&mut self, aabb: ServerBox) {
-        set_box(&self.resource, self.buffer.rid, aabb);
+        set_box(&mut self.server, self.resource.as_deref(), self.buffer.rid, aabb);
     }
 
     /// Makes a MultiMeshInstance2D refresh the rectangle that it is culled by.
@@ -143,13 +166,13 @@ impl Target {
     }
 }
 
-fn set_box(resource: &Option<Gd<MultiMesh>>, rid: Rid, aabb: ServerBox) {
+fn set_box(server: &mut RenderingServer, resource: Option<&MultiMesh>, rid: Rid, aabb: ServerBox) {
     let aabb = match aabb {
         ServerBox::Set(aabb) => engine_box(aabb),
-        ServerBox::Restore => resource.as_ref().map(|it| it.get_custom_aabb()).unwrap_or_default(),
+        ServerBox::Restore => resource.map(MultiMesh::get_custom_aabb).unwrap_or_default(),
         ServerBox::Keep => return,
     };
-    RenderingServer::singleton().multimesh_set_custom_aabb(rid, aabb);
+    server.multimesh_set_custom_aabb(rid, aabb);
 }
 
 fn set_formats(multimesh: &mut MultiMesh, layout: Layout) {

@@ -2,11 +2,12 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use godot::builtin::Rid;
-use godot::classes::MultiMesh;
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
+use godot::classes::{MultiMesh, ShaderMaterial};
 use godot::obj::{Gd, NewGd};
 
 use super::batch::Batch;
+use super::extras::Extras;
 use super::frames::Watched;
 use super::node::MultiMeshNode;
 use super::own_copy::OwnCopy;
@@ -17,6 +18,7 @@ use super::{godot4_layout, hand_back};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::pack::{Items, Source, drive};
+use crate::shader::extras_uniform;
 use crate::upload::blend::discrete_lanes;
 use crate::upload::bounds::Bounds;
 use crate::upload::keys::Keys;
@@ -106,7 +108,10 @@ impl<T: MultiMeshInstance> Uploader<T> {
 
     fn with(target: Target, own_copy: Option<OwnCopy>, bounds: Bounds) -> Self {
         const { check_extras::<T, T>() };
-        let writer = Watched::new(Writer::new(target, own_copy, bounds));
+        let mut writer = Writer::new(target, own_copy, bounds);
+        writer.extras =
+            (T::__EXTRA_WORDS > 0).then(|| Extras::new(&extras_uniform::<T>(), T::__EXTRA_WORDS));
+        let writer = Watched::new(writer);
         Self { writer, bounds, packer: Packer::default(), keys: None, instance: PhantomData }
     }
 
@@ -158,12 +163,21 @@ impl<T: MultiMeshInstance> Uploader<T> {
         self.writer.state.borrow_mut().quality = Some(quality);
     }
 
+    /// Binds the texture of the `#[extra]` fields to a material, which then serves this uploader
+    /// alone. [`for_node`](Self::for_node) does that for the node's own materials.
+    pub fn set_material(&mut self, material: impl std::borrow::Borrow<Gd<ShaderMaterial>>) {
+        if let Some(extras) = &self.writer.state.borrow().extras {
+            extras.bind(&mut material.borrow().clone());
+        }
+    }
+
     /// Shows these instances at once. Under physics interpolation they snap into place.
     ///
     /// # Errors
     ///
     /// [`Error::TooManyInstances`], [`Error::InvalidBounds`] or [`Error::OutOfMemory`]. For a node,
-    /// also [`Error::NodeFreed`] or [`Error::WrongDimension`].
+    /// also [`Error::NodeFreed`] or [`Error::WrongDimension`], and with extras
+    /// [`Error::TooManyExtras`].
     ///
     /// ```no_run
     /// # #[derive(mmbuf::MultiMeshInstance)]
@@ -360,6 +374,9 @@ impl<T: MultiMeshInstance> Uploader<T> {
     ) -> Result<(), Error> {
         let writer = &mut *self.writer.state.borrow_mut();
         let capacity = writer.pad(begun, &mut records)?;
+        if let Some(extras) = &mut writer.extras {
+            extras.send(&self.packer.extras, records.count, capacity.slots())?;
+        }
         let order = &self.packer.sorter.indices;
         match (&previous, &mut self.keys) {
             (Previous::EarlierTick, Some(keys)) => {

@@ -2,14 +2,14 @@
 
 use std::mem;
 
-use godot::builtin::PackedFloat32Array;
 use godot::classes::Engine;
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
 use godot::global::godot_warn;
 use godot::init::is_editor_hint;
 use godot::obj::Singleton;
 
-use super::arrays::Arrays;
+use super::arrays::{Array, Arrays};
+use super::extras::Extras;
 use super::frames::{self, BeforeDraw};
 use super::own_copy::OwnCopy;
 use super::owners::{self, Owner, WriterId};
@@ -18,23 +18,23 @@ use super::target::{Frame, ServerBox, Target, read_back};
 use crate::error::Error;
 use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::{Aabb, Layout};
+use crate::upload::Limit;
 use crate::upload::blend::Blend;
 use crate::upload::bounds::{Bounds, Culling, Surroundings};
 use crate::upload::capacity::Capacity;
-use crate::upload::check_count;
 use crate::upload::slots::{collapse_non_finite, fill_spares};
 use crate::upload::storage::Storage;
 
 /// Packed instances at the front of an engine array.
 pub(super) struct Records {
-    pub(super) array: PackedFloat32Array,
+    pub(super) array: Array,
     pub(super) count: usize,
     pub(super) bounds: BoundsBuilder,
 }
 
 impl Records {
     fn live(&self, layout: Layout) -> &[f32] {
-        &self.array.as_slice()[..self.count * layout.stride()]
+        &self.array.packed().as_slice()[..self.count * layout.stride()]
     }
 
     /// Measures again, unless the bounds are those of `mesh` already.
@@ -54,7 +54,7 @@ pub(super) struct Begun {
     bounds: Bounds,
     culling: Culling,
     pub(super) mesh: Option<Aabb>,
-    pub(super) limit: usize,
+    pub(super) limit: Limit,
 }
 
 /// What an upload blends from.
@@ -69,6 +69,7 @@ pub(super) struct Writer {
     /// Before the target, since a preview draws that.
     pub(super) own_copy: Option<OwnCopy>,
     pub(super) target: Target,
+    pub(super) extras: Option<Extras>,
     id: WriterId,
     has_uploaded: bool,
     warned: bool,
@@ -98,6 +99,7 @@ impl Writer {
         let mut writer = Self {
             own_copy,
             target,
+            extras: None,
             id: WriterId::new(),
             has_uploaded: false,
             warned: false,
@@ -137,8 +139,9 @@ impl Writer {
     /// Makes every check that can refuse an upload before it is packed.
     pub(super) fn begin(&mut self, bounds: Bounds) -> Result<Begun, Error> {
         self.follow_node()?;
-        let limit = self.target.limit();
-        check_count(self.capacity.slots(), limit)?;
+        let limit =
+            self.target.limit().with_extras(self.extras.as_ref().map_or(usize::MAX, Extras::limit));
+        limit.check(self.capacity.slots())?;
         let culling = Culling::choose(bounds, self.target.surroundings())?;
         let mesh = culling.mesh_to_measure(self.target.resource.is_some());
         if self.keyed_tick.is_some() && !self.owns() {
@@ -180,7 +183,7 @@ impl Writer {
         // Scenes save the buffer, so the editor gets no spares.
         let capacity = match is_editor_hint() {
             true => Capacity::exact(records.count),
-            false => self.capacity.after(records.count, begun.limit),
+            false => self.capacity.after(records.count, begun.limit.instances),
         };
         records.array.try_resize(capacity.slots() * layout.stride())?;
         records.measure(begun.mesh, layout);
@@ -218,15 +221,25 @@ impl Writer {
         if capacity.slots() != self.capacity.slots() {
             self.arrays.clear();
         } else if self.previous.is_none() {
-            self.arrays.trim(1);
+            self.arrays.trim();
         }
         self.blend = discrete.filter(|_| self.previous.is_some()).map(|lanes| (tick(), lanes));
         (self.capacity, self.bounds, self.culling) = (capacity, begun.bounds, begun.culling);
 
         let aabb = self.take_over();
         self.send_current(aabb)?;
+        self.bind_extras();
         self.target.refresh_rect();
         Ok(())
+    }
+
+    fn bind_extras(&mut self) {
+        if let (Some(extras), Some(own), Some(multimesh)) =
+            (&mut self.extras, &mut self.own_copy, &mut self.target.resource)
+            && own.node.get().is_some()
+        {
+            extras.bind_to_node(&mut own.node, multimesh);
+        }
     }
 
     /// Becomes the owner of the contents, and returns the box for them.
@@ -312,7 +325,7 @@ impl Writer {
         let fraction = Engine::singleton().get_physics_interpolation_fraction() as f32;
         let curved = blend.write(fraction, blended.floats());
         if curved {
-            measure(&blended.as_slice()[..blend.current.len()], layout, &mut bounds);
+            measure(&blended.floats()[..blend.current.len()], layout, &mut bounds);
         }
         fill_spares(blended.floats(), layout, self.count);
         // Setting the box, even to the same, is what makes lights draw their shadows again.
@@ -335,7 +348,7 @@ impl Writer {
             return Ok(());
         }
         if let (None, Some(multimesh)) = (&self.current, &self.target.resource) {
-            let array = read_back(multimesh, self.target.layout)?;
+            let array = Array::from(read_back(multimesh, self.target.layout)?);
             let count = array.len() / self.target.layout.stride();
             self.current = Some(Records { array, count, bounds: BoundsBuilder::NONE });
         }
@@ -353,8 +366,10 @@ impl Writer {
             self.blend = None;
             return Ok(());
         }
+        self.bind_extras();
         if self.target.resource.is_some() {
-            self.follow_mesh(self.target.surroundings())?;
+            let around = self.target.surroundings();
+            self.follow_mesh(around)?;
         }
         match self.blend {
             Some((blended, discrete))

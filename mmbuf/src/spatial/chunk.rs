@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::store::Handle;
+use super::dense::Handle;
 use super::tree::{NodeId, Place};
 use crate::layout::Aabb;
 

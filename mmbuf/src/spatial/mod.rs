@@ -10,6 +10,8 @@ pub(crate) mod ray;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod chunk;
 #[cfg(any(feature = "godot", test))]
+pub(crate) mod dense;
+#[cfg(any(feature = "godot", test))]
 pub(crate) mod partition;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod store;

@@ -2,26 +2,27 @@
 
 use std::cell::RefCell;
 
-use slotmap::SlotMap;
-
+use super::dense::{Dense, Handle};
 use super::partition::Partition;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::pack::{Items, drive};
+use crate::upload::Limit;
+use crate::upload::order::Sorter;
 use crate::upload::storage::Limited;
-
-slotmap::new_key_type! {
-    /// Names an instance in a `Chunks`. Once that instance is removed, it names no other.
-    pub struct Handle;
-}
 
 /// Instances that are packed at a time, so that they are still in the cache when they are placed.
 const RUN: usize = 256;
 
+/// From this many on, instances are sorted before they are placed.
+const MANY: usize = 32_768;
+
 pub(crate) struct Store<T> {
-    items: SlotMap<Handle, T>,
+    items: Dense<T>,
     /// Queries bring the partition up to date through `&self`.
     touched: RefCell<Touched>,
+    /// The chunk and the index at which regrouping goes on.
+    regrouped: (usize, usize),
 }
 
 #[derive(Default)]
@@ -38,10 +39,10 @@ struct Touched {
 
 impl<T> Store<T> {
     pub(crate) fn new() -> Self {
-        Self { items: SlotMap::with_key(), touched: RefCell::default() }
+        Self { items: Dense::new(), touched: RefCell::default(), regrouped: (0, 0) }
     }
 
-    pub(crate) fn items(&self) -> &SlotMap<Handle, T> {
+    pub(crate) fn items(&self) -> &Dense<T> {
         &self.items
     }
 
@@ -65,19 +66,19 @@ impl<T> Store<T> {
         self.items.remove(handle)
     }
 
-    pub(crate) fn iter_mut(&mut self) -> slotmap::basic::IterMut<'_, Handle, T> {
+    pub(crate) fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Handle, &mut T)> {
         self.touched.get_mut().all = true;
         self.items.iter_mut()
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(Handle, &mut T) -> bool) {
-        let touched = self.touched.get_mut();
-        touched.all = true;
-        self.items.retain(|handle, item| {
-            let kept = keep(handle, item);
-            touched.handles.extend((!kept).then_some(handle));
-            kept
-        });
+        let gone: Vec<Handle> = self
+            .iter_mut()
+            .filter_map(|(handle, item)| (!keep(handle, item)).then_some(handle))
+            .collect();
+        for handle in gone {
+            self.remove(handle);
+        }
     }
 
     pub(crate) fn clear(&mut self) {
@@ -104,7 +105,7 @@ impl<T: MultiMeshInstance> Store<T> {
         }
         if std::mem::take(&mut partition.emptied) {
             touched.handles.clear();
-            touched.handles.extend(self.items.keys());
+            touched.handles.extend(self.items.handles());
         }
         if touched.handles.is_empty() && !touched.all {
             return;
@@ -112,14 +113,17 @@ impl<T: MultiMeshInstance> Store<T> {
         partition.reserve(self.items.capacity());
         // Removals come first, since a new handle may have the index of a removed one.
         touched.handles.retain(|&handle| {
-            let lives = self.items.contains_key(handle);
+            let lives = self.items.get(handle).is_some();
             if !lives {
                 partition.remove(handle);
             }
             lives
         });
-        if touched.all || touched.handles.len() > RUN.max(self.items.len() / 2) {
+        if touched.all || touched.handles.len() > RUN.max(self.items.values().len() / 2) {
             self.settle_chunks(partition, touched);
+        }
+        if touched.handles.len() > MANY {
+            self.sort_by_cell(partition, touched);
         }
         for handles in touched.handles.chunks(RUN) {
             let records = self
@@ -128,8 +132,46 @@ impl<T: MultiMeshInstance> Store<T> {
         }
         touched.all = false;
         touched.handles.clear();
-        touched.handles.shrink_to(self.items.len() / 8 + 4096);
+        touched.handles.shrink_to(self.items.values().len() / 8 + 4096);
         partition.measure_unmeasured();
+    }
+
+    /// Brings the partition up to date for an upload.
+    pub(crate) fn end_round(&mut self, partition: &mut Partition) {
+        self.settle(partition);
+        if partition.changes() > self.items.values().len() / 2 {
+            self.regroup(partition);
+        }
+        partition.end_round();
+    }
+
+    /// Puts a share of the instances in the order of their chunks. While most keep changing, each
+    /// round then reads them in sequence, which is several times faster.
+    fn regroup(&mut self, partition: &Partition) {
+        let (chunk, index) = &mut self.regrouped;
+        let end = *index + self.items.values().len() / 16;
+        while *index < end {
+            let Some(next) = partition.chunks.get(*chunk) else { return self.regrouped = (0, 0) };
+            for handle in next.handles() {
+                self.items.move_to(handle, *index);
+                *index += 1;
+            }
+            *chunk += 1;
+        }
+    }
+
+    /// Chunks then fill one after another, each while it is in the cache.
+    fn sort_by_cell(&self, partition: &Partition, touched: &mut Touched) {
+        let (mut cells, mut sorter) =
+            (Vec::with_capacity(touched.handles.len()), Sorter::default());
+        for handles in touched.handles.chunks(RUN) {
+            let records = self
+                .pack(handles.iter().copied(), &mut touched.packed, &mut { BoundsBuilder::NONE });
+            cells.extend(records.chunks_exact(T::STRIDE).map(|record| partition.cell_of(record)));
+        }
+        sorter.sort_keys(cells.into_iter());
+        touched.handles =
+            sorter.indices.iter().map(|&index| touched.handles[index as usize]).collect();
     }
 
     /// Packs chunk by chunk, and leaves in `touched` only the instances that are in none.
@@ -150,9 +192,9 @@ impl<T: MultiMeshInstance> Store<T> {
         }
         // Only now, since each may move instances between chunks.
         partition.set_each(handles, changed);
-        if touched.all && partition.seated() < self.items.len() {
+        if touched.all && partition.seated() < self.items.values().len() {
             touched.handles.clear();
-            touched.handles.extend(self.items.keys());
+            touched.handles.extend(self.items.handles());
         }
         touched.handles.retain(|&handle| !partition.has(handle));
     }
@@ -163,8 +205,11 @@ impl<T: MultiMeshInstance> Store<T> {
         storage: &'a mut Vec<f32>,
         bounds: &mut BoundsBuilder,
     ) -> &'a [f32] {
-        let items = Items::new(handles.map(|handle| &self.items[handle]));
-        let count = drive(items, &mut Limited { storage, limit: usize::MAX }, bounds, None);
+        let items = Items::new(
+            handles.map(|handle| self.items.get(handle).expect("removals have been settled")),
+        );
+        let count =
+            drive(items, &mut Limited { storage, limit: Limit::of(T::LAYOUT) }, bounds, None);
         &storage[..count.expect("there is memory for one chunk") * T::STRIDE]
     }
 }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use fastrand::Rng;
 
+use super::dense::Handle;
 use super::partition::{Grid, Partition};
 use super::ray::{Ray, raycast};
-use super::store::{Handle, Store};
+use super::store::Store;
 use crate::kernel::{BoundsBuilder, measure};
 use crate::{Aabb, MultiMeshInstance, TransformFormat};
 
@@ -61,8 +62,7 @@ impl World {
 
     /// Returns how many records are in the chunks that were sent.
     fn upload(&mut self) -> usize {
-        self.store.settle(&mut self.partition);
-        self.partition.end_round();
+        self.store.end_round(&mut self.partition);
         let last: HashSet<Record> = match self.partition.keeps_motion {
             true => self.engine.iter().flat_map(|chunk| chunk.0.clone()).collect(),
             false => HashSet::new(),
@@ -299,14 +299,14 @@ fn instances_that_keep_moving_leave_the_still_ones_alone_and_come_back_to_rest()
 fn chunks_suit_the_density_and_join_when_they_thin_out() {
     let rng = &mut Rng::with_seed(3);
     // All on one spot, dense, and sparse. Each has one instance far away.
-    for (size, most_chunks) in [(0., 8), (20., 8), (1e6, 120)] {
+    for (size, most_chunks) in [(0., 20), (20., 20), (1e6, 500)] {
         let far = Tree { position: [3e38, 0., 0.], ..tree(rng, 0.) };
-        let (mut world, _) = World::new((0..10_000).map(|_| tree(rng, size)).chain([far]));
+        let (mut world, _) = World::new((0..33_000).map(|_| tree(rng, size)).chain([far]));
         assert!(
             world.chunks().count() <= most_chunks
                 && world.chunks().all(|chunk| chunk.0.len() <= 4096)
         );
-        world.store.retain(|_, tree| tree.serial % 200 == 0);
+        world.store.retain(|_, tree| tree.serial % 600 == 0);
         world.idle(50);
         assert_eq!(world.chunks().count(), 1, "{size}");
     }

@@ -17,19 +17,40 @@ pub(crate) mod packer;
 mod slerp;
 pub(crate) mod slots;
 pub(crate) mod storage;
+pub(crate) mod texture;
 
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::layout::Layout;
 
-/// The most instances that Godot can address. It keeps a buffer's size in 32 bits, and Godot 4
-/// doubles the buffer as soon as any viewport wants motion vectors.
-pub(crate) const fn limit(layout: Layout) -> usize {
-    i32::MAX as usize / layout.stride_bytes()
+/// The most instances that an upload may have, and why.
+#[derive(Clone, Copy)]
+pub(crate) struct Limit {
+    pub(crate) instances: usize,
+    by_extras: bool,
 }
 
-pub(crate) fn check_count(instances: usize, limit: usize) -> Result<(), Error> {
-    if instances <= limit { Ok(()) } else { Err(Error::TooManyInstances { instances, limit }) }
+impl Limit {
+    /// Godot keeps a buffer's size in 32 bits, and Godot 4 doubles the buffer as soon as any
+    /// viewport wants motion vectors.
+    pub(crate) const fn of(layout: Layout) -> Self {
+        Self { instances: i32::MAX as usize / layout.stride_bytes(), by_extras: false }
+    }
+
+    /// The lower of this and the number of instances whose extras fit a texture.
+    pub(crate) fn with_extras(self, instances: usize) -> Self {
+        if instances < self.instances { Self { instances, by_extras: true } } else { self }
+    }
+
+    pub(crate) fn check(self, instances: usize) -> Result<(), Error> {
+        match self {
+            _ if instances <= self.instances => Ok(()),
+            Self { instances: limit, by_extras: true } => {
+                Err(Error::TooManyExtras { instances, limit })
+            }
+            Self { instances: limit, .. } => Err(Error::TooManyInstances { instances, limit }),
+        }
+    }
 }
 
 /// The layout of `T`, which a hand-written impl could contradict.

@@ -45,17 +45,34 @@ impl Sorter {
             let offset = [x - eye[0], y - eye[1], z - eye[2]];
             dot(offset, offset)
         };
-        self.indices.clear();
+        let origins = floats
+            .chunks_exact(layout.stride())
+            .map(|record| origin(record, layout.transform.rows()));
         match order {
-            Order::AsGiven => return,
-            Order::FarToNear(eye) => self.read_keys(floats, layout, |at| -distance(eye, at)),
-            Order::NearToFar(eye) => self.read_keys(floats, layout, |at| distance(eye, at)),
-            Order::Along(axis) => self.read_keys(floats, layout, |at| dot(axis, at)),
-            Order::Y => self.read_keys(floats, layout, |at| dot([0., 1., 0.], at)),
+            Order::AsGiven => self.indices.clear(),
+            Order::FarToNear(eye) => {
+                self.sort_keys(origins.map(|at| ordered_bits(-distance(eye, at))))
+            }
+            Order::NearToFar(eye) => {
+                self.sort_keys(origins.map(|at| ordered_bits(distance(eye, at))))
+            }
+            Order::Along(axis) => self.sort_keys(origins.map(|at| ordered_bits(dot(axis, at)))),
+            Order::Y => self.sort(Order::Along([0., 1., 0.]), floats, layout),
         }
+    }
+
+    pub(crate) fn sort_keys(&mut self, keys: impl Iterator<Item = u32>) {
+        self.entries[0].clear();
+        self.entries[0]
+            .extend(keys.enumerate().map(|(index, key)| u64::from(key) << 32 | index as u64));
+        self.sort_entries();
+    }
+
+    fn sort_entries(&mut self) {
         let [entries, other] = &mut self.entries;
         if entries.len() <= FEW {
             entries.sort_unstable();
+            self.indices.clear();
             return self.indices.extend(entries.iter().map(|&entry| entry as u32));
         }
         let mut starts = [[0; 1 << DIGIT_BITS]; 3];
@@ -70,15 +87,6 @@ impl Sorter {
         distribute(entries, 0, &mut starts[0], |at, entry| other[at] = entry);
         distribute(other, 1, &mut starts[1], |at, entry| entries[at] = entry);
         distribute(entries, 2, &mut starts[2], |at, entry| self.indices[at] = entry as u32);
-    }
-
-    fn read_keys(&mut self, floats: &[f32], layout: Layout, key: impl Fn([f32; 3]) -> f32) {
-        let records = floats.chunks_exact(layout.stride()).enumerate();
-        self.entries[0].clear();
-        self.entries[0].extend(records.map(|(index, record)| {
-            u64::from(ordered_bits(key(origin(record, layout.transform.rows())))) << 32
-                | index as u64
-        }));
     }
 
     /// Copies records to their slots.

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::Limit;
 use super::order::{Order, Sorter};
 use super::storage::{Limited, Storage};
 use crate::error::Error;
@@ -21,13 +22,13 @@ pub(crate) struct Packer {
 }
 
 impl Packer {
-    /// Packs at most `limit` instances into the front of `out`, and returns how many.
+    /// Packs instances into the front of `out`, and returns how many.
     pub(crate) fn pack<T: MultiMeshInstance>(
         &mut self,
         source: impl Source<Item = T>,
         out: &mut dyn Storage,
         bounds: &mut BoundsBuilder,
-        limit: usize,
+        limit: Limit,
     ) -> Result<usize, Error> {
         let sorted = self.order != Order::AsGiven;
         // These go with an error or a panic, and so does whatever an endless iterator has filled.

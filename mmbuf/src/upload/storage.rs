@@ -2,12 +2,14 @@
 
 use bytemuck::Pod;
 
-use super::check_count;
+use super::Limit;
 use crate::error::Error;
 use crate::pack::{Sink, stride_of};
 
 /// A `Vec`, or an engine's array.
 pub(crate) trait Storage {
+    fn len(&self) -> usize;
+
     fn floats(&mut self) -> &mut [f32];
 
     /// Changes the length, and keeps the floats that fit.
@@ -15,7 +17,7 @@ pub(crate) trait Storage {
 
     /// All the floats, after growing to `wanted` if there are fewer.
     fn at_least(&mut self, wanted: usize) -> Result<&mut [f32], Error> {
-        if self.floats().len() < wanted {
+        if self.len() < wanted {
             self.try_resize(wanted)?;
         }
         Ok(self.floats())
@@ -27,6 +29,10 @@ pub(crate) fn out_of_memory(floats: usize) -> Error {
 }
 
 impl Storage for Vec<f32> {
+    fn len(&self) -> usize {
+        self.len()
+    }
+
     fn floats(&mut self) -> &mut [f32] {
         self
     }
@@ -38,21 +44,21 @@ impl Storage for Vec<f32> {
     }
 }
 
-/// Storage as a sink that grows to at most `limit` records.
+/// Storage as a sink that grows to its limit at most.
 pub(crate) struct Limited<'a> {
     pub(crate) storage: &'a mut dyn Storage,
-    pub(crate) limit: usize,
+    pub(crate) limit: Limit,
 }
 
 impl<P: Pod> Sink<P> for Limited<'_> {
     fn room(&mut self, start: usize, wanted: usize) -> Result<&mut [P], Error> {
         let needed = start.saturating_add(wanted);
-        check_count(needed, self.limit)?;
+        self.limit.check(needed)?;
         // An iterator that has outrun its hint may go on for long.
-        let slots = needed.max(2 * start).min(self.limit);
+        let slots = needed.max(2 * start).min(self.limit.instances);
         let records = self.storage.at_least(slots * stride_of::<P>())?;
         let records = bytemuck::cast_slice_mut::<_, P>(records);
-        let end = records.len().min(self.limit);
+        let end = records.len().min(self.limit.instances);
         Ok(&mut records[start..end])
     }
 }
@@ -72,7 +78,10 @@ mod tests {
         let mut floats = Vec::new();
         let mut fill = |count| {
             let items = Items::new((0..count).map(Dot).filter(|_| true));
-            let sink = &mut Limited { storage: &mut floats, limit: 1000 };
+            let sink = &mut Limited {
+                storage: &mut floats,
+                limit: Limit { instances: 1000, by_extras: false },
+            };
             drive(items, sink, &mut { BoundsBuilder::NONE }, None)
         };
         assert_eq!(fill(1000), Ok(1000));

@@ -170,7 +170,7 @@ fn example(folder: &str, package: &str, scenes: &[&str]) {
 
 #[test]
 fn the_demo_draws() {
-    example("demo", "mmbuf-demo", &["swarm.tscn", "bullets.tscn"]);
+    example("demo", "mmbuf-demo", &["swarm.tscn", "bullets.tscn", "forest.tscn"]);
 }
 
 #[test]

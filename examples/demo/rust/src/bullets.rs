@@ -57,8 +57,8 @@ impl Bullets {
 #[godot_api]
 impl IMultiMeshInstance2D for Bullets {
     fn ready(&mut self) {
-        let multimesh = self.base().get_multimesh().expect("the node needs a MultiMesh");
-        self.uploader.init(Uploader::new(multimesh));
+        let uploader = Uploader::for_node(self.to_gd());
+        self.uploader.init(uploader);
     }
 
     fn process(&mut self, delta: f32) {

@@ -1,6 +1,7 @@
-//! A swarm of 100,000 fish in 3D, and bullets that spawn and die in 2D.
+//! A swarm of 100,000 fish in 3D, bullets that spawn and die in 2D, and a million trees.
 
 mod bullets;
+mod forest;
 mod swarm;
 
 use godot::prelude::*;
@@ -9,4 +10,10 @@ struct Demo;
 
 // SAFETY: this is the library's only entry point, and the rest of it is safe code.
 #[gdextension]
-unsafe impl ExtensionLibrary for Demo {}
+unsafe impl ExtensionLibrary for Demo {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Scene {
+            mmbuf::shader::update_include::<swarm::Fish>("res://fish.gdshaderinc");
+        }
+    }
+}

@@ -8,7 +8,7 @@ use mmbuf::godot::Uploader;
 /// The attributes say what goes into the buffer. The rest is game state.
 #[derive(MultiMeshInstance)]
 #[mmbuf(godot = 4)]
-struct Fish {
+pub(crate) struct Fish {
     #[transform3d(position)]
     position: Vector3,
     #[transform3d(direction)]
@@ -83,8 +83,8 @@ impl IMultiMeshInstance3D for Swarm {
         let mut rng = fastrand::Rng::with_seed(1);
         self.fish = (0..self.count).map(|_| Fish::random(&mut rng)).collect();
         // The scene's MultiMesh has only a mesh. The uploader sets its formats, count and bounds.
-        let multimesh = self.base().get_multimesh().expect("the node needs a MultiMesh");
-        self.uploader.init(Uploader::new(multimesh));
+        let uploader = Uploader::for_node(self.to_gd());
+        self.uploader.init(uploader);
     }
 
     fn process(&mut self, delta: f32) {
@@ -92,16 +92,5 @@ impl IMultiMeshInstance3D for Swarm {
         if let Err(error) = self.uploader.upload(&self.fish) {
             godot_error!("{error}");
         }
-    }
-}
-
-/// Keeps the shader's include in step with the struct: it rewrites a stale one, and fails.
-#[test]
-fn the_include_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../fish.gdshaderinc");
-    let include = mmbuf::shader::include::<Fish>();
-    if std::fs::read_to_string(path).ok().as_ref() != Some(&include) {
-        std::fs::write(path, include).unwrap();
-        panic!("{path} was stale, and is now rewritten");
     }
 }

@@ -1,11 +1,12 @@
 //! The chunks as one node draws them: a MultiMesh and a drawing for each.
 
-use godot::builtin::{Aabb as EngineAabb, PackedByteArray, PackedFloat32Array, Rid};
+use godot::builtin::{Aabb as EngineAabb, PackedByteArray, Rid};
 use godot::classes::{Mesh, RenderingServer};
 use godot::obj::{Gd, Singleton};
 
 use crate::error::Error;
-use crate::godot::boxes::mesh_box;
+use crate::godot::arrays::Array;
+use crate::godot::boxes::MeshBox;
 use crate::godot::buffer::Buffer;
 use crate::godot::look::{Drawing, Look, When};
 use crate::godot::node::InstanceNode;
@@ -34,8 +35,8 @@ struct Part {
 /// Memory that all chunks share on their way to the engine.
 #[derive(Default)]
 pub(super) struct Scratch {
-    records: PackedFloat32Array,
-    widened: PackedFloat32Array,
+    records: Array,
+    widened: Array,
     patch: PackedByteArray,
     pub(super) saw_motion_vectors: bool,
 }
@@ -51,7 +52,7 @@ impl Level {
     }
 
     pub(super) fn mesh_box(&self) -> Option<Aabb> {
-        self.mesh().map(|mesh| mesh_box(&mesh))
+        self.mesh().map(|mesh| MeshBox::new(mesh).read(&RenderingServer::singleton()))
     }
 
     pub(super) fn shortest_range(&self) -> f32 {
@@ -81,8 +82,8 @@ impl Level {
 
     pub(super) fn send(
         &mut self,
-        index: usize,
-        chunk: &Chunk,
+        server: &mut RenderingServer,
+        (index, chunk): (usize, &Chunk),
         aabb: EngineAabb,
         layout: Layout,
         scratch: &mut Scratch,
@@ -92,7 +93,6 @@ impl Level {
             self.parts[index] = None;
             return Ok(());
         };
-        let mut server = RenderingServer::singleton();
         let part = self.parts[index].get_or_insert_with(|| {
             let rid = server.multimesh_create();
             server.multimesh_set_mesh(rid, mesh.get_rid());
@@ -101,7 +101,7 @@ impl Level {
         // Before the buffer, whose upload would otherwise compute bounds. Setting the box, even to
         // the same, is also what makes lights draw their shadows again.
         server.multimesh_set_custom_aabb(part.buffer.rid, aabb);
-        part.send(chunk, layout, scratch)?;
+        part.send(server, chunk, layout, scratch)?;
         let drawing = part.drawing.get_or_insert_with(|| Drawing::new(part.buffer.rid, look));
         if layout.transform == TransformFormat::Transform2d {
             drawing.set_rect(aabb);
@@ -111,14 +111,26 @@ impl Level {
 }
 
 impl Part {
-    fn send(&mut self, chunk: &Chunk, layout: Layout, scratch: &mut Scratch) -> Result<(), Error> {
+    fn send(
+        &mut self,
+        server: &mut RenderingServer,
+        chunk: &Chunk,
+        layout: Layout,
+        scratch: &mut Scratch,
+    ) -> Result<(), Error> {
         let (count, unsent, stride) = (chunk.len(), &chunk.unsent, layout.stride());
         let fits = (count..=2 * count + 16).contains(&self.buffer.slots);
-        let undoubled = self.buffer.undoubled();
+        let undoubled = self.buffer.undoubled(server);
         let few = !unsent.all_slots && unsent.slots.len() * PATCH_COST <= chunk.records.len();
         if let (true, true, Some(buffer)) = (fits, few, undoubled) {
             for &slot in unsent.slots.iter().filter(|&&slot| (slot as usize) < count) {
-                patch(buffer, slot, &chunk.records[slot as usize * stride..][..stride], scratch);
+                patch(
+                    server,
+                    buffer,
+                    slot,
+                    &chunk.records[slot as usize * stride..][..stride],
+                    scratch,
+                );
             }
         } else if !fits || unsent.all_slots || !unsent.slots.is_empty() {
             let has_vectors = undoubled.is_none()
@@ -128,40 +140,48 @@ impl Part {
             // Motion vectors compare each slot with the frame before. A new buffer is given that
             // frame again, with each instance in its new slot.
             if !fits || has_vectors && unsent.reshuffled {
-                self.buffer.reallocate(if fits {
-                    self.buffer.slots
-                } else {
-                    (count + count / 16 + 4).next_multiple_of(8)
-                });
+                self.buffer.reallocate(
+                    server,
+                    if fits {
+                        self.buffer.slots
+                    } else {
+                        (count + count / 16 + 4).next_multiple_of(8)
+                    },
+                );
                 if !unsent.before.is_empty() {
-                    self.set(&unsent.before, layout, scratch)?;
+                    self.set(server, &unsent.before, layout, scratch)?;
                 }
             }
-            self.set(&chunk.records, layout, scratch)?;
+            self.set(server, &chunk.records, layout, scratch)?;
         }
         if std::mem::replace(&mut self.visible, count) != count {
-            RenderingServer::singleton()
-                .multimesh_set_visible_instances(self.buffer.rid, count as i32);
+            server.multimesh_set_visible_instances(self.buffer.rid, count as i32);
         }
         Ok(())
     }
 
     /// The spare slots get whatever the scratch array holds, which the box and the count hide.
-    fn set(&mut self, records: &[f32], layout: Layout, scratch: &mut Scratch) -> Result<(), Error> {
+    fn set(
+        &mut self,
+        server: &mut RenderingServer,
+        records: &[f32],
+        layout: Layout,
+        scratch: &mut Scratch,
+    ) -> Result<(), Error> {
         scratch.records.try_resize(self.buffer.slots * layout.stride())?;
         scratch.records.floats()[..records.len()].copy_from_slice(records);
         let stored = self.buffer.widen(&scratch.records, layout, &mut scratch.widened)?;
-        self.buffer.set(stored);
+        self.buffer.set(server, stored);
         Ok(())
     }
 }
 
 /// Writes one record to a device's buffer.
-fn patch(buffer: Rid, slot: u32, record: &[f32], scratch: &mut Scratch) {
+fn patch(server: &RenderingServer, buffer: Rid, slot: u32, record: &[f32], scratch: &mut Scratch) {
     let bytes = size_of_val(record);
     scratch.patch.resize(bytes);
     scratch.patch.as_mut_slice().copy_from_slice(bytemuck::cast_slice(record));
-    if let Some(mut device) = RenderingServer::singleton().get_rendering_device() {
+    if let Some(mut device) = server.get_rendering_device() {
         device.buffer_update(buffer, slot * bytes as u32, bytes as u32, &scratch.patch);
     }
 }

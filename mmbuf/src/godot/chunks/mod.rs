@@ -13,8 +13,9 @@ use super::node::MultiMeshNode;
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::layout::Aabb;
+use crate::spatial::dense::Handle;
 use crate::spatial::ray::Ray;
-use crate::spatial::store::{Handle, Store};
+use crate::spatial::store::Store;
 use crate::upload::bounds::Bounds;
 use crate::upload::refuse_extras;
 use scene::Scene;
@@ -90,8 +91,7 @@ impl<T: MultiMeshInstance> Chunks<T> {
     pub fn upload(&mut self) -> Result<(), Error> {
         let scene = &mut *self.scene.state.borrow_mut();
         scene.prepare()?;
-        self.store.settle(&mut scene.partition);
-        scene.partition.end_round();
+        self.store.end_round(&mut scene.partition);
         scene.send()
     }
 
@@ -146,7 +146,7 @@ impl<T> Chunks<T> {
 
     /// How many instances there are.
     pub fn len(&self) -> usize {
-        self.store.items().len()
+        self.store.items().values().len()
     }
 
     /// Whether there are none.
@@ -156,7 +156,7 @@ impl<T> Chunks<T> {
 
     /// Every instance with its handle, in no particular order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Handle, &T)> {
-        self.store.items().iter()
+        self.store.items().handles().iter().copied().zip(self.store.items().values())
     }
 
     /// Every instance to change. The next upload packs all again, and sends those that differ.

@@ -1,6 +1,8 @@
 //! The part of [`Chunks`](super::Chunks) that does not depend on the instance type.
 
+use godot::classes::RenderingServer;
 use godot::init::is_editor_hint;
+use godot::obj::Singleton;
 
 use super::level::{Level, Scratch};
 use crate::error::Error;
@@ -101,6 +103,7 @@ impl Scene {
 
     pub(super) fn send(&mut self) -> Result<(), Error> {
         let (levels, mut result) = (&mut self.levels[..self.uploaded_levels], Ok(()));
+        let server = &mut *RenderingServer::singleton();
         self.partition.send(|index, chunk| {
             let aabb = engine_box(match self.bounds {
                 Bounds::Fixed(aabb) => aabb,
@@ -108,7 +111,13 @@ impl Scene {
                 Bounds::Auto | Bounds::Mesh(_) => chunk.aabb,
             });
             for level in &mut *levels {
-                result = result.and(level.send(index, chunk, aabb, self.layout, &mut self.scratch));
+                result = result.and(level.send(
+                    server,
+                    (index, chunk),
+                    aabb,
+                    self.layout,
+                    &mut self.scratch,
+                ));
             }
         });
         self.partition.keeps_motion |= self.scratch.saw_motion_vectors;

@@ -7,12 +7,13 @@
 mod queries;
 mod tidy;
 
+use std::array::from_fn;
 use std::collections::VecDeque;
 
 use slotmap::{Key, SecondaryMap};
 
 use super::chunk::{Chunk, Member, Unsent, same_bits};
-use super::store::Handle;
+use super::dense::Handle;
 use super::tree::{Place, Tree};
 use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::vector::origin;
@@ -135,6 +136,11 @@ impl Partition {
         changed
     }
 
+    /// How many instances have changed in this round.
+    pub(super) fn changes(&self) -> usize {
+        self.changes
+    }
+
     pub(super) fn seated(&self) -> usize {
         self.seated
     }
@@ -223,9 +229,12 @@ impl Partition {
         self.set_aabb(index, bounds.build().unwrap_or(Aabb::EMPTY));
         let chunk = &self.chunks[index as usize];
         let (margin, rows) = (self.margin(chunk), self.layout.transform.rows());
-        let origins = records.chunks_exact(stride).map(|record| origin(record, rows));
-        let reach = origins.fold(Aabb::EMPTY, |reach, at| reach.union(Aabb { min: at, max: at }));
-        if ![reach.min, reach.max].iter().all(|&at| chunk.is_near(&self.place_at(at, 0), margin)) {
+        let (mut low, mut high) = (Aabb::EMPTY.min, Aabb::EMPTY.max);
+        for at in records.chunks_exact(stride).map(|record| origin(record, rows)) {
+            low = from_fn(|axis| if at[axis] < low[axis] { at[axis] } else { low[axis] });
+            high = from_fn(|axis| if at[axis] > high[axis] { at[axis] } else { high[axis] });
+        }
+        if ![low, high].iter().all(|&at| chunk.is_near(&self.place_at(at, 0), margin)) {
             self.tidy_later(index);
         }
         true
@@ -413,6 +422,19 @@ impl Partition {
     fn place_of(&self, handle: Handle, record: &[f32]) -> Place {
         // The low half of a handle is its index among the live ones.
         self.place_at(origin(record, self.layout.transform.rows()), handle.data().as_ffi() as u32)
+    }
+
+    /// A number for a record's cell on the ground, which is close to those of its neighbours.
+    pub(super) fn cell_of(&self, record: &[f32]) -> u32 {
+        let rows = self.layout.transform.rows();
+        let place = self.place_at(origin(record, rows), 0);
+        let spread = |at: u32| {
+            let steps = [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)];
+            steps
+                .into_iter()
+                .fold((at / CELL) & 0xffff, |bits, (shift, mask)| (bits | bits << shift) & mask)
+        };
+        spread(place[0]) | spread(place[rows - 1]) << 1
     }
 
     /// Beyond half a million cells from the origin, places are those of the edge.

@@ -3,8 +3,8 @@
 use super::Partition;
 use crate::layout::Aabb;
 use crate::layout::vector::origin;
+use crate::spatial::dense::Handle;
 use crate::spatial::ray::Ray;
-use crate::spatial::store::Handle;
 use crate::spatial::tree::{Kind, NodeId, Tree};
 
 impl Partition {

@@ -15,6 +15,7 @@ mod chunks;
 mod contents;
 mod dropping;
 mod editor;
+mod extras;
 mod interpolation;
 mod keys;
 mod lifetime;
@@ -59,6 +60,7 @@ fn tests() -> Vec<Test> {
         keys::TESTS,
         batches::TESTS,
         chunks::TESTS,
+        extras::TESTS,
         model::TESTS,
         lifetime::TESTS,
     ]
