@@ -115,11 +115,12 @@ fn lane_type(format: Format) -> TokenStream {
 }
 
 /// Whether rustc optimises the crate that is being compiled. No `cfg` says so, but a macro runs
-/// inside rustc, where the last `opt-level` argument does.
+/// inside rustc, where the last `opt-level` argument does. Level 1 does not count: it is for quick
+/// builds, and would spend seconds on the fused loop of each struct.
 fn is_optimised() -> bool {
     let level = |argument: std::ffi::OsString| match argument.to_str()? {
         "-O" => Some(true),
-        argument => Some(argument.split_once("opt-level=")?.1 != "0"),
+        argument => Some(!matches!(argument.split_once("opt-level=")?.1, "0" | "1")),
     };
     std::env::args_os().rev().find_map(level).unwrap_or(false)
 }

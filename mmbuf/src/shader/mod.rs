@@ -11,7 +11,6 @@ mod glsl;
 mod include;
 
 #[cfg(feature = "godot")]
-#[allow(unused_imports, reason = "for the uploader")]
 pub(crate) use extras::extras_uniform;
 #[cfg(feature = "godot")]
 pub use file::update_include;
