@@ -33,8 +33,8 @@ impl<M: Math> Extent<M> {
         rows: &Rows<M::F, ROWS>,
     ) {
         let (mut lows, mut highs) = (self.min, self.max);
-        // Zero times anything stays zero, but for an infinity or a NaN.
-        let mut probe = math.splat(0.);
+        // The sum is finite if all its terms are, unless they are huge.
+        let mut probe = math.splat(-0.);
         for (axis, row) in rows.iter().enumerate() {
             let [mut low, mut high] = reach(math, row[0], mesh, 0);
             for (column, &entry) in row[..ROWS].iter().enumerate().skip(1) {
@@ -42,11 +42,16 @@ impl<M: Math> Extent<M> {
                 (low, high) = (low + lesser, high + greater);
             }
             (lows[axis], highs[axis]) = (low + row[3], high + row[3]);
-            probe = probe * lows[axis] * highs[axis];
+            probe = probe + (lows[axis] + highs[axis]);
         }
-        let finite = math.less(probe, math.splat(1.));
-        if !math.all(finite) {
-            self.left_out = true;
+        if !math.all(math.less(math.abs(probe), math.splat(f32::INFINITY))) {
+            // Zero times anything stays zero, but for an infinity or a NaN.
+            probe = math.splat(0.);
+            for axis in 0..ROWS {
+                probe = probe * lows[axis] * highs[axis];
+            }
+            let finite = math.less(probe, math.splat(1.));
+            self.left_out |= !math.all(finite);
             for axis in 0..ROWS {
                 lows[axis] = math.select(finite, lows[axis], self.min[axis]);
                 highs[axis] = math.select(finite, highs[axis], self.max[axis]);

@@ -1,6 +1,8 @@
 //! Between rows of single instances and vectors that hold one float of each instance.
 
 use fearless_simd::prelude::*;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::{Avx2, Level};
 use fearless_simd::{f32x4, f32x8, f32x16};
 
 use super::math::Rows;
@@ -103,11 +105,25 @@ fn from_columns<S: Simd>(simd: S, [x, y, z, w]: [S::f32s; 4]) -> [S::f32s; 4] {
 /// Interleaves two vectors. At 256 bits it stays within each block, which takes half the shuffles.
 #[inline(always)]
 fn zip<S: Simd>(simd: S, a: S::f32s, b: S::f32s) -> (S::f32s, S::f32s) {
-    let (low, high) = a.interleave(b);
-    if S::f32s::LEN != 8 {
-        return (low, high);
+    #[cfg(target_arch = "x86_64")]
+    if let (8, Level::Avx2(avx2)) = (S::f32s::LEN, simd.level()) {
+        let [a, b] = [f32x8::from_slice(avx2, a.as_slice()), f32x8::from_slice(avx2, b.as_slice())];
+        let [low, high] = unpack(avx2, a, b);
+        return (
+            S::f32s::from_slice(simd, low.as_slice()),
+            S::f32s::from_slice(simd, high.as_slice()),
+        );
     }
-    let firsts = block_of(simd, low, 0).combine(block_of(simd, high, 0));
-    let seconds = block_of(simd, low, 1).combine(block_of(simd, high, 1));
-    (S::f32s::from_slice(simd, firsts.as_slice()), S::f32s::from_slice(simd, seconds.as_slice()))
+    a.interleave(b)
 }
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// The portable `interleave` crosses blocks, and the compiler does not undo that well.
+    #[inline(always)]
+    fn unpack(avx2: Avx2, a: f32x8<Avx2>, b: f32x8<Avx2>) -> [f32x8<Avx2>; 2] {
+        use std::arch::x86_64::{_mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        let (a, b) = (a.into(), b.into());
+        [_mm256_unpacklo_ps(a, b).simd_into(avx2), _mm256_unpackhi_ps(a, b).simd_into(avx2)]
+    }
+);
