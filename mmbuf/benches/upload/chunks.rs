@@ -138,9 +138,6 @@ async fn measure(world: &str, count: usize, alone: bool) {
         "  building: {ours:.0} ms, and about {} bytes each",
         (before - memory()) / count as i64
     );
-    if std::env::var("B").is_ok() {
-        std::process::exit(0)
-    } //TMP
     let mut contenders = vec![("Chunks", Contender::Chunks(chunks, handles))];
     if !alone {
         let (mut by_setters, mut shown) = (grid(32.), node.clone());

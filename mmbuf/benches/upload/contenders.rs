@@ -14,7 +14,7 @@ use crate::cases::rival::{self, Case, MESH, Transform};
 type Upload<T> = Box<dyn FnMut(&[T]) -> Duration>;
 
 pub(crate) struct Contender<T> {
-    /// One that starts with "blend" runs under physics interpolation, with a tick in each frame.
+    /// One that starts with "blend" runs under physics interpolation, and uploads in each tick.
     pub(crate) name: &'static str,
     pub(crate) rid: Rid,
     pub(crate) upload: Upload<T>,
@@ -159,9 +159,10 @@ fn blended<T: Case + Copy + 'static>(items: &[T], add: Add<'_, T>) {
     let shuffles = || {
         let mut rng = rng();
         let shuffled = [(); 3].map(|()| {
-            let mut keys: Vec<u64> = (0..items.len() as u64).map(|index| index << 32 | 1).collect();
-            rng.shuffle(&mut keys);
-            std::rc::Rc::new(keys)
+            let mut keyed: Vec<(u64, T)> =
+                (0..).map(|index| index << 32 | 1).zip(items.iter().copied()).collect();
+            rng.shuffle(&mut keyed);
+            std::rc::Rc::new(keyed.into_iter().unzip::<_, _, Vec<_>, Vec<_>>())
         });
         shuffled.into_iter().cycle()
     };
@@ -184,25 +185,30 @@ fn blended<T: Case + Copy + 'static>(items: &[T], add: Add<'_, T>) {
         ours(multimesh, move |uploader, items| uploader.upload_interpolated(items, &previous))
     });
     add("blend by keys, 1 in 1,000 replaced", &|multimesh| {
-        let (mut rng, mut keys) = (rng(), Vec::from_iter(0..items.len() as u64));
-        ours(multimesh, move |uploader, items| {
+        let (mut rng, mut keys, mut items) =
+            (rng(), Vec::from_iter(0..items.len() as u64), items.to_vec());
+        ours(multimesh, move |uploader, _| {
             for _ in 0..items.len() / 1000 {
-                keys.swap_remove(rng.usize(..items.len()));
+                let dead = rng.usize(..items.len());
+                keys.swap_remove(dead);
                 keys.push(rng.u64(..));
+                let item = items.swap_remove(dead);
+                items.push(item);
             }
-            uploader.upload_keyed(keys.iter().copied().zip(items))
+            uploader.upload_keyed(keys.iter().copied().zip(&items))
         })
     });
     add("blend by keys, shuffled", &|multimesh| {
         let mut shuffles = shuffles();
-        ours(multimesh, move |uploader, items| {
-            uploader.upload_keyed(shuffles.next().unwrap().iter().copied().zip(items))
+        ours(multimesh, move |uploader, _| {
+            let (keys, items) = &*shuffles.next().unwrap();
+            uploader.upload_keyed(keys.iter().copied().zip(items))
         })
     });
     add("blend by a HashMap, shuffled", &|multimesh| {
         let (mut shuffles, mut last, mut previous) = (shuffles(), HashMap::new(), Vec::new());
-        ours(multimesh, move |uploader, items: &[T]| {
-            let keys = shuffles.next().unwrap();
+        ours(multimesh, move |uploader, _| {
+            let (keys, items) = &*shuffles.next().unwrap();
             previous.clear();
             previous.extend(
                 keys.iter().zip(items).map(|(&key, &item)| last.insert(key, item).unwrap_or(item)),

@@ -7,6 +7,7 @@
 mod cases;
 mod chunks;
 mod contenders;
+mod extras;
 mod grid;
 mod native;
 mod uploads;
@@ -54,6 +55,10 @@ async fn run() {
     if arguments.iter().any(|word| word == "chunks") {
         return chunks::run(*counts.first().unwrap_or(&1_000_000), &arguments).await;
     }
+    if arguments.iter().any(|word| word == "between-ticks") {
+        // Most frames then have no upload, so the median is the cost of a blend alone.
+        Engine::singleton().set_physics_ticks_per_second(15);
+    }
     if counts.is_empty() {
         counts = vec![1, 100, 10_000, 100_000, 1_000_000];
     }
@@ -71,4 +76,9 @@ async fn run() {
         )*};
     }
     run!(Parts3d, Native3d, Whole3d, Angle2d);
+    if cases.clone().count() == 0 || cases.clone().any(|name| name == "Extras") {
+        for count in counts {
+            extras::measure(count).await;
+        }
+    }
 }

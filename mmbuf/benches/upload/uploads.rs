@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use godot::classes::RenderingServer;
+use godot::classes::{Engine, RenderingServer};
 use godot::prelude::*;
 
 use crate::cases::judge::{assert_agree, median};
@@ -22,6 +22,7 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
     let clock = about_to_draw.clone();
     let connection = server.signals().frame_pre_draw().connect(move || clock.set(Instant::now()));
 
+    let tick = || Engine::singleton().get_physics_frames();
     let mut rng = fastrand::Rng::with_seed(0);
     let mut samples = vec![Vec::new(); contenders.len()];
     for _round in 0..if count > 100_000 { 3 } else { 20 } {
@@ -30,11 +31,13 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
                 (contender.name.starts_with("blend"), contender.name.contains("wavering"));
             let calls = if blends { 1 } else { (2000 / count).clamp(1, 50) };
             tree().set_physics_interpolation_enabled(blends);
+            let mut last_tick = u64::MAX;
             for step in 0..7 {
                 let count =
                     if wavers { rng.usize(count - count / 10..=items.len()) } else { count };
                 let (start, mut untimed) = (Instant::now(), Duration::ZERO);
-                for _ in 0..calls {
+                let is_due = !blends || std::mem::replace(&mut last_tick, tick()) != tick();
+                for _ in (0..calls).filter(|_| is_due) {
                     untimed += (contender.upload)(black_box(&items[..count]));
                     // So that work which the engine defers counts too.
                     black_box(server.multimesh_get_aabb(contender.rid));
@@ -48,8 +51,13 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
                 }
             }
             // A blend that is under way would count against the next contender.
-            frame().await;
-            frame().await;
+            for _ in 0..if blends {
+                2 * 60 / Engine::singleton().get_physics_ticks_per_second()
+            } else {
+                0
+            } {
+                frame().await;
+            }
         }
     }
     connection.disconnect();
@@ -58,7 +66,7 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
     let expected = mmbuf::pack(&items[..count]);
     let expected = mmbuf::as_floats(&expected);
     for (contender, samples) in contenders.iter_mut().zip(samples) {
-        if !["alike", "sorted", "filtered", "the engine"]
+        if !["sorted", "filtered", "the engine", "keys", "HashMap"]
             .iter()
             .any(|word| contender.name.contains(word))
         {

@@ -1,5 +1,6 @@
 use super::transform::{Rotation2d, Rotation3d};
 use crate::layout::TransformFormat;
+use crate::layout::vector::origin;
 
 /// The transform of a staged record: in parts with this kind of rotation, or else finished.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,16 @@ impl Staging {
     pub(crate) const fn is_finished(self) -> bool {
         !self.srgb
             && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
+    }
+
+    /// The origin in a record that is staged so.
+    #[inline(always)]
+    pub(crate) fn origin(self, staged: &[f32]) -> [f32; 3] {
+        match self.transform {
+            Staged::Transform2d(Some(_)) => [staged[0], staged[1], 0.],
+            Staged::Transform3d(Some(_)) => [staged[0], staged[1], staged[2]],
+            Staged::Transform2d(None) | Staged::Transform3d(None) => origin(staged, self.rows()),
+        }
     }
 
     /// The rows of the transform, which is also the number of its axes.

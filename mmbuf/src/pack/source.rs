@@ -23,6 +23,12 @@ pub(crate) trait Source {
     /// At least how many items are left. It is zero only at the end.
     fn remaining(&mut self) -> usize;
 
+    /// The items that are left, if one thread would read them from a slice.
+    #[inline]
+    fn as_slice(&self) -> Option<&[Self::Item]> {
+        None
+    }
+
     /// Packs items into the front of `output` until either ends, and returns how many.
     fn pack_into(&mut self, output: Output<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
 }
@@ -33,6 +39,11 @@ impl<T: MultiMeshInstance> Source for &[T] {
     #[inline]
     fn remaining(&mut self) -> usize {
         self.len()
+    }
+
+    #[inline]
+    fn as_slice(&self) -> Option<&[T]> {
+        Some(self)
     }
 
     #[inline]

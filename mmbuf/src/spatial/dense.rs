@@ -47,6 +47,21 @@ impl<T> Dense<T> {
         self.values.get(*self.indices.get(handle)? as usize)
     }
 
+    /// The values of live handles. The one after the last is tried first, which spares a random
+    /// read wherever the handles come in the order of their values.
+    pub(super) fn gather(&self, handles: impl Iterator<Item = Handle>) -> impl Iterator<Item = &T> {
+        let mut next = 0;
+        handles.map(move |handle| {
+            let index = if self.handles.get(next) == Some(&handle) {
+                next
+            } else {
+                self.indices[handle] as usize
+            };
+            next = index + 1;
+            &self.values[index]
+        })
+    }
+
     pub(super) fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
         self.values.get_mut(*self.indices.get(handle)? as usize)
     }

@@ -205,9 +205,7 @@ impl<T: MultiMeshInstance> Store<T> {
         storage: &'a mut Vec<f32>,
         bounds: &mut BoundsBuilder,
     ) -> &'a [f32] {
-        let items = Items::new(
-            handles.map(|handle| self.items.get(handle).expect("removals have been settled")),
-        );
+        let items = Items::new(self.items.gather(handles));
         let count =
             drive(items, &mut Limited { storage, limit: Limit::of(T::LAYOUT) }, bounds, None);
         &storage[..count.expect("there is memory for one chunk") * T::STRIDE]

@@ -1,6 +1,7 @@
 //! Physics interpolation: the records between two ticks.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x4};
 
 use super::slerp::slerp;
 use super::slots::is_undrawn;
@@ -47,35 +48,44 @@ impl Blend<'_> {
     /// around both states, which a straight blend cannot.
     pub(crate) fn write(&self, fraction: f32, out: &mut [f32]) -> bool {
         with_stride!(self.layout.stride(), N => {
-            dispatch!(Level::new(), _ => self.write_records::<N>(fraction, out.as_chunks_mut().0))
+            dispatch!(Level::new(), simd => self.write_records::<_, N>(simd, fraction, out.as_chunks_mut().0))
         })
     }
 
     #[inline(always)]
-    fn write_records<const N: usize>(&self, fraction: f32, out: &mut [[f32; N]]) -> bool {
-        let (current, previous) = (self.current.as_chunks::<N>().0, self.previous.as_chunks().0);
-        let mut weights = [1. - fraction; N];
-        for (weight, _) in weights[N - 4..].iter_mut().zip(self.discrete).filter(|lane| lane.1) {
-            *weight = 0.;
-        }
-        let flat = self.layout.transform == TransformFormat::Transform2d;
+    fn write_records<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        fraction: f32,
+        out: &mut [[f32; N]],
+    ) -> bool {
+        let (current, previous) =
+            (self.current.as_chunks::<N>().0, self.previous.as_chunks::<N>().0);
+        let weights = f32x4::splat(simd, 1. - fraction);
+        let last_weights =
+            weights * f32x4::simd_from(simd, self.discrete.map(|held| f32::from(!held)));
+        let (flat, slots) =
+            (self.layout.transform == TransformFormat::Transform2d, self.previous_slots);
         let mut curved = self.slerp;
         for (slot, (now, out)) in current.iter().zip(out).enumerate() {
-            let previous_at = |slot| previous.get(*self.previous_slots.get(slot)? as usize);
-            previous_at(slot + 16).inspect(|ahead| prefetch(*ahead));
-            let before = match self.previous_slots {
-                [] => &previous[slot],
-                _ => previous_at(slot).unwrap_or(now),
-            };
-            let mut blended = [0.; N];
-            for index in 0..N {
-                // From `now`, so that a float which stands still keeps its bits.
-                let float = now[index] + (before[index] - now[index]) * weights[index];
-                blended[index] = if float.is_finite() { float } else { now[index] };
+            if let Some(ahead) = slots.get(slot + 16).and_then(|&slot| previous.get(slot as usize))
+            {
+                prefetch(ahead);
+                prefetch(&ahead[N - 1]);
             }
-            *out = blended;
+            let before =
+                previous.get(slots.get(slot).map_or(slot, |&slot| slot as usize)).unwrap_or(now);
+            let mut sum = f32x4::splat(simd, 0.);
+            for row in (0..N).step_by(4) {
+                let now = f32x4::from_slice(simd, &now[row..row + 4]);
+                let step = f32x4::from_slice(simd, &before[row..row + 4]) - now;
+                // From `now`, so that a float which stands still keeps its bits.
+                let blended = now + step * if row + 4 == N { last_weights } else { weights };
+                blended.store_slice(&mut out[row..row + 4]);
+                sum += blended;
+            }
             let product = determinant(before, flat) * determinant(now, flat);
-            if !(product > 0. && product < f32::INFINITY) {
+            if !(product > 0. && sum.is_finite().all_true()) {
                 curved |= self.snap(before, now, out);
             } else if self.slerp {
                 slerp(before, now, fraction, flat, out);
@@ -88,12 +98,14 @@ impl Blend<'_> {
     /// transform is now neither state's, nor between them.
     #[cold]
     fn snap(&self, before: &[f32], now: &[f32], out: &mut [f32]) -> bool {
-        if is_undrawn(before, self.layout) || is_undrawn(now, self.layout) {
-            out.copy_from_slice(now);
-            return false;
+        let is_undrawn = is_undrawn(before, self.layout) || is_undrawn(now, self.layout);
+        for (blended, &now) in out.iter_mut().zip(now) {
+            if is_undrawn || !blended.is_finite() {
+                *blended = now;
+            }
         }
         let flat = self.layout.transform == TransformFormat::Transform2d;
-        let [a, b] = [before, now].map(|record| determinant(record, flat));
+        let (a, b) = (determinant(before, flat), determinant(now, flat));
         // A mirror flip would pass through nothing.
         let flips = a < 0. && b > 0. || a > 0. && b < 0.;
         if flips {

@@ -62,17 +62,24 @@ impl Keys {
         kept.clear();
         kept.resize(self.earlier.keys.len(), false);
         self.new_keys.clear();
+        // Lookups have a loop of their own, in which their cache misses overlap.
         let mut next = 0;
-        for (index, (&key, link)) in keys.iter().zip(links).enumerate() {
+        for (&key, link) in keys.iter().zip(&mut *links) {
             *link = match self.earlier.keys.get(next) {
                 Some(&expected) if expected == key => next as u32,
-                _ => self.ids.get(&key).map_or(NEW, |&id| self.indices[id as usize]),
-            };
-            let repeated = match kept.get_mut(*link as usize) {
-                Some(kept) => {
-                    next = *link as usize + 1;
-                    mem::replace(kept, true)
+                _ => {
+                    let Some(&id) = self.ids.get(&key) else {
+                        *link = NEW;
+                        continue;
+                    };
+                    self.indices[id as usize]
                 }
+            };
+            next = *link as usize + 1;
+        }
+        for (index, (&key, &link)) in keys.iter().zip(&*links).enumerate() {
+            let repeated = match kept.get_mut(link as usize) {
+                Some(kept) => mem::replace(kept, true),
                 None => !self.new_keys.insert(key),
             };
             if repeated {
@@ -129,7 +136,7 @@ impl Keys {
         for (key, _) in earlier.keys.iter().zip(&latest.kept).filter(|(_, kept)| !**kept) {
             self.free_ids.extend(self.ids.remove(key));
         }
-        for (index, (&key, link)) in (0..).zip(latest.keys.iter().zip(&mut latest.links)) {
+        for (&key, link) in latest.keys.iter().zip(&mut latest.links) {
             *link = earlier.links.get(*link as usize).copied().unwrap_or_else(|| {
                 let id = self.free_ids.pop().unwrap_or_else(|| {
                     self.indices.push(0);
@@ -138,7 +145,9 @@ impl Keys {
                 self.ids.insert(key, id);
                 id
             });
-            self.indices[*link as usize] = index;
+        }
+        for (index, &id) in (0..).zip(&latest.links) {
+            self.indices[id as usize] = index;
         }
         self.earlier = latest;
     }

@@ -2,8 +2,7 @@
 
 use super::with_stride;
 use crate::kernel::prefetch;
-use crate::layout::Layout;
-use crate::layout::vector::{dot, origin};
+use crate::layout::vector::dot;
 
 /// The order in which instances are drawn. Later ones are drawn over earlier ones.
 ///
@@ -40,14 +39,11 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
-    pub(crate) fn sort(&mut self, order: Order, floats: &[f32], layout: Layout) {
+    pub(crate) fn sort(&mut self, order: Order, origins: impl Iterator<Item = [f32; 3]>) {
         let distance = |eye: [f32; 3], [x, y, z]: [f32; 3]| {
             let offset = [x - eye[0], y - eye[1], z - eye[2]];
             dot(offset, offset)
         };
-        let origins = floats
-            .chunks_exact(layout.stride())
-            .map(|record| origin(record, layout.transform.rows()));
         match order {
             Order::AsGiven => self.indices.clear(),
             Order::FarToNear(eye) => {
@@ -57,7 +53,7 @@ impl Sorter {
                 self.sort_keys(origins.map(|at| ordered_bits(distance(eye, at))))
             }
             Order::Along(axis) => self.sort_keys(origins.map(|at| ordered_bits(dot(axis, at)))),
-            Order::Y => self.sort(Order::Along([0., 1., 0.]), floats, layout),
+            Order::Y => self.sort(Order::Along([0., 1., 0.]), origins),
         }
     }
 
@@ -136,11 +132,6 @@ fn distribute(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{MultiMeshInstance, as_floats, pack};
-
-    #[derive(MultiMeshInstance)]
-    #[mmbuf(crate = crate)]
-    struct Dot(#[transform3d(position)] [f32; 3]);
 
     #[test]
     fn every_order_is_a_stable_sort_with_nan_last() {
@@ -154,18 +145,16 @@ mod tests {
         let (rng, mut sorter) = (&mut fastrand::Rng::with_seed(9), Sorter::default());
         for count in [0, 1, 3000, FEW, FEW + 1] {
             let mut number = || [0., -0., 1., rng.f32() * 1e4 - 5e3][rng.usize(..4)];
-            let dots: Vec<Dot> = (0..count)
-                .map(|index| {
-                    Dot([(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() }))
-                })
+            let dots: Vec<[f32; 3]> = (0..count)
+                .map(|index| ([(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() })))
                 .collect();
             for (order, key) in orders {
                 let mut expected: Vec<u32> = (0..count as u32).collect();
                 expected.sort_by(|&a, &b| {
-                    let [a, b] = [a, b].map(|index| key(dots[index as usize].0));
+                    let [a, b] = [a, b].map(|index| key(dots[index as usize]));
                     a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
                 });
-                sorter.sort(order, as_floats(&pack(&dots)), Dot::LAYOUT);
+                sorter.sort(order, dots.iter().copied());
                 assert!(sorter.indices == expected, "{count} by {order:?}");
             }
         }

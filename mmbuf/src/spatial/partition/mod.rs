@@ -15,7 +15,7 @@ use slotmap::{Key, SecondaryMap};
 use super::chunk::{Chunk, Member, Unsent, same_bits};
 use super::dense::Handle;
 use super::tree::{Place, Tree};
-use crate::kernel::{BoundsBuilder, measure};
+use crate::kernel::{BoundsBuilder, measure, prefetch};
 use crate::layout::vector::origin;
 use crate::layout::{Aabb, Layout, TransformFormat};
 use crate::upload::slots::is_finite;
@@ -165,6 +165,23 @@ impl Partition {
 
     /// Gives instances these records, whether they are new or not.
     pub(super) fn set_each(&mut self, handles: &[Handle], records: &[f32]) {
+        for (handles, records) in handles.chunks(64).zip(records.chunks(64 * self.layout.stride()))
+        {
+            self.prefetch(handles);
+            self.set_run(handles, records);
+        }
+    }
+
+    /// Scattered instances miss the cache, and in a loop of their own those misses overlap.
+    fn prefetch(&self, handles: &[Handle]) {
+        for seat in handles.iter().filter_map(|&handle| self.seats.get(handle)) {
+            let (chunk, slot) = (&self.chunks[seat.chunk as usize], seat.slot as usize);
+            prefetch(&chunk.members[slot]);
+            prefetch(chunk.record(slot, self.layout.stride()));
+        }
+    }
+
+    fn set_run(&mut self, handles: &[Handle], records: &[f32]) {
         for (&handle, record) in handles.iter().zip(records.chunks_exact(self.layout.stride())) {
             self.set(handle, record);
         }
