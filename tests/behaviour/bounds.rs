@@ -62,17 +62,17 @@ fn an_instance_with_any_float_not_finite_is_left_out() {
 
     // A mesh that is flat in Z would hide a bad Z axis from a careless product.
     let mesh = Aabb { min: [-1., 0., 0.], max: [0., 1., 0.] };
-    for (slot, bad) in
-        (0..12).flat_map(|slot| [f32::NAN, f32::INFINITY, f32::NEG_INFINITY].map(|bad| (slot, bad)))
+    for (index, bad) in (0..12)
+        .flat_map(|index| [f32::NAN, f32::INFINITY, f32::NEG_INFINITY].map(|bad| (index, bad)))
     {
         let mut floats = [1000.; 12];
-        floats[slot] = bad;
+        floats[index] = bad;
         let spoiled = Whole(bytemuck::cast(floats));
         for count in [1, 2, 19] {
             assert_eq!(bounds(&vec![spoiled.clone(); count], mesh), None);
             let mut items = vec![Whole(Rows3d::IDENTITY); count];
-            items.insert(slot % count, spoiled.clone());
-            assert_eq!(bounds(&items, mesh), Some(mesh), "{bad} in slot {slot}");
+            items.insert(index % count, spoiled.clone());
+            assert_eq!(bounds(&items, mesh), Some(mesh), "{bad} in index {index}");
         }
     }
     assert_eq!(bounds(&[Flat([0.; 2], f32::NAN, [1.; 2])], mesh), None);

@@ -221,7 +221,7 @@ async fn measure(world: &str, count: usize, alone: bool) {
 const FRAMES: usize = 30;
 
 fn time_calls(chunks: &mut Chunks<Tree>, trees: &[Tree], rng: &mut Rng) {
-    let mut report = |name: &str, call: &mut dyn FnMut(&mut Chunks<Tree>, Vector3, [f32; 2])| {
+    let mut report = |name: &str, call: fn(&mut Chunks<Tree>, Vector3, [f32; 2])| {
         let mut times = Vec::from_iter((0..2000).map(|_| {
             let (at, turn) = (trees[rng.usize(..trees.len())].position, (rng.f32() * 7.).sin_cos());
             let start = Instant::now();
@@ -231,11 +231,11 @@ fn time_calls(chunks: &mut Chunks<Tree>, trees: &[Tree], rng: &mut Rng) {
         times.sort_by(f64::total_cmp);
         println!("  {name}: {:.1} µs, and {:.1} at the 99th percentile", times[1000], times[1980]);
     };
-    report("an upload of nothing", &mut |chunks, _, _| chunks.upload().unwrap());
-    report("a level ray", &mut |chunks, at, [x, z]| {
+    report("an upload of nothing", |chunks, _, _| chunks.upload().unwrap());
+    report("a level ray", |chunks, at, [x, z]| {
         black_box(chunks.raycast([at.x + x * 3., at.y + 1.7, at.z + z * 3.], [x, 0., z]));
     });
-    report("a ray from above", &mut |chunks, at, [x, z]| {
+    report("a ray from above", |chunks, at, [x, z]| {
         black_box(
             chunks.raycast(
                 [at.x + 1. - x * 90., at.y + 60., at.z - z * 90.],

@@ -146,7 +146,7 @@ mod tests {
         for count in [0, 1, 3000, FEW, FEW + 1] {
             let mut number = || [0., -0., 1., rng.f32() * 1e4 - 5e3][rng.usize(..4)];
             let dots: Vec<[f32; 3]> = (0..count)
-                .map(|index| ([(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() })))
+                .map(|index| [(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() }))
                 .collect();
             for (order, key) in orders {
                 let mut expected: Vec<u32> = (0..count as u32).collect();

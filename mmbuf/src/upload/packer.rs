@@ -100,7 +100,7 @@ mod tests {
         ($($test:ident: $(#[$attribute:meta])*;)*) => {$(
             #[test]
             fn $test() {
-                #[derive(MultiMeshInstance)]
+                #[derive(crate::MultiMeshInstance)]
                 #[mmbuf(crate = crate)]
                 $(#[$attribute])*
                 struct Item(#[extra] u32);

@@ -107,7 +107,7 @@ fn an_uploader_may_drop_after_the_engine_has_gone() {
 }
 
 #[test]
-fn a_u8_layout_does_not_build_for_godot_4() {
+fn uploads_that_would_lose_data_do_not_build() {
     // As an rlib, so that the library that other tests are running is left alone.
     let output = cargo()
         .args([
@@ -122,13 +122,16 @@ fn a_u8_layout_does_not_build_for_godot_4() {
         .output()
         .unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(
-        errors
-            .matches("error[E0080]: evaluation panicked: Godot 4 has no `u8` format: write `f32`")
-            .count(),
-        3,
-        "{errors}"
-    );
+    let counts = [
+        "Godot 4 has no `u8` format: write `f32`",
+        "this upload cannot carry `#[extra]` fields",
+        "ready records cannot carry `#[extra]` fields",
+        "the record of a generic struct does not know",
+    ]
+    .map(|message| {
+        errors.matches(&format!("error[E0080]: evaluation panicked: {message}")).count()
+    });
+    assert_eq!(counts, [3, 3, 1, 1], "{errors}");
 }
 
 #[test]

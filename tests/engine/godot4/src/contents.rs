@@ -64,6 +64,17 @@ async fn godots_own_types_match_its_setters() {
         (color, color)
     );
 
+    #[derive(MultiMeshInstance)]
+    struct Based(#[transform3d(basis)] Basis, #[transform3d(scale)] Vector3);
+
+    let (basis, scale) =
+        (Basis::from_euler(EulerOrder::YXZ, Vector3::new(1., 2., 3.)), Vector3::new(2., -4., 0.5));
+    upload(&mut multimesh, &[Based(basis, scale)]).unwrap();
+    assert_eq!(
+        multimesh.get_instance_transform(0).basis,
+        basis * Basis::from_diagonal(2., -4., 0.5)
+    );
+
     let (turn, scale) = (Quaternion::new(1., -2., 3., 4.).normalized(), Vector3::new(1., -2., 0.5));
     upload(&mut multimesh, &[Parts(Vector3i::new(1, 2, 3), turn, scale)]).unwrap();
     let expected = Transform3D::new(Basis::from_quaternion(turn), Vector3::new(1., 2., 3.))

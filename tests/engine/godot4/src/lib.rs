@@ -22,6 +22,8 @@ mod lifetime;
 mod model;
 mod nodes;
 mod order;
+#[cfg(feature = "refused")]
+mod refused;
 mod stage;
 
 use std::cell::Cell;
@@ -118,17 +120,4 @@ impl INode for Runner {
             passed.set(passed.get() + 1);
         }));
     }
-}
-
-#[cfg(feature = "refused")]
-#[derive(mmbuf::MultiMeshInstance)]
-struct Bytes(#[transform3d] Transform3D, #[color(u8)] Color);
-
-/// Each of these is an error.
-#[cfg(feature = "refused")]
-#[unsafe(no_mangle)]
-pub fn refused(mut multimesh: Gd<godot::classes::MultiMesh>) {
-    mmbuf::godot::upload::<Bytes>(&mut multimesh, &[]).unwrap();
-    mmbuf::godot::read::<Bytes>(&multimesh).unwrap();
-    mmbuf::godot::Uploader::<Bytes>::new(multimesh);
 }
