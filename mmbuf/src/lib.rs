@@ -24,15 +24,17 @@
 //! |---|---|
 //! | describe an instance | the [derive](derive@MultiMeshInstance), and [`convert`] for your own field types |
 //! | upload to Godot 4 | `godot::Uploader` each frame, or `godot::upload` once |
+//! | draw a large world in Godot 4 | `godot::Chunks` |
 //! | upload to Godot 3 | `gdnative::upload` |
 //! | fill a buffer yourself | [`pack()`], [`pack_into`], [`pack_with_bounds`], [`pack_iter`] |
-//! | read custom data in a shader | [`shader`] |
+//! | read custom data and extras in a shader | [`shader`] |
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `glam-034` (default), `glam-033`, `glam-032` | that version's types as fields |
+//! | `nalgebra` | nalgebra's types as fields |
 //! | `godot` | the `godot` module, and Godot 4's math types as fields |
 //! | `gdnative` | the `gdnative` module, and Godot 3's math types as fields |
 //! | `rayon` | `par_pack`, `par_pack_into`, `par_pack_with_bounds` and `Uploader::par_upload` |

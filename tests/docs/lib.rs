@@ -13,6 +13,7 @@ pages!(
     Readme: "README.md",
     Architecture: "docs/architecture.md",
     Attributes: "docs/attributes.md",
+    Chunks: "docs/chunks.md",
     Layout: "docs/layout.md",
     Performance: "docs/performance.md",
     Shaders: "docs/shaders.md",

@@ -4,7 +4,7 @@ use godot::builtin::{Aabb, Color, Rect2, Rid, StringName, Transform3D, Variant, 
 use godot::classes::geometry_instance_3d::{GiMode, VisibilityRangeFadeMode};
 use godot::classes::rendering_server::InstanceFlags;
 use godot::classes::{
-    CanvasItem, Engine, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
+    CanvasItem, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
 };
 use godot::init::GdextBuild;
 use godot::obj::{EngineEnum, Gd, Inherits, Singleton};
@@ -24,7 +24,7 @@ pub(super) struct Spatial {
     scenario: Rid,
     transform: Transform3D,
     visible: bool,
-    pub(super) material: Rid,
+    material: Rid,
     overlay: Rid,
     layers: u32,
     shadows: i32,
@@ -37,7 +37,7 @@ pub(super) struct Spatial {
     range: [f32; 2],
     margins: [f32; 2],
     fade: i32,
-    parameters: Option<Parameters>,
+    parameters: Parameters,
 }
 
 /// An item takes its transform, visibility, modulation and material from its parent.
@@ -45,26 +45,22 @@ pub(super) struct Spatial {
 pub(super) struct Canvas {
     parent: Rid,
     texture: Rid,
-    pub(super) material: Rid,
     self_modulate: Color,
     light_mask: i32,
     layers: u32,
     filter: i32,
     repeat: i32,
-    parameters: Option<Parameters>,
-}
-
-/// When a node is looked at.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum When {
-    Upload,
-    BeforeDraw,
+    parameters: Parameters,
 }
 
 /// The values of a shader's instance uniforms.
 type Parameters = Vec<(StringName, Variant)>;
 
 fn instance_parameters(node: &InstanceNode) -> Parameters {
+    // Asked for their names, a render thread would write them to a list that is gone, and crash.
+    if Renderer::get().threaded {
+        return Vec::new();
+    }
     let server = RenderingServer::singleton();
     let (list, value): (_, &dyn Fn(&StringName) -> Variant) = match node {
         InstanceNode::Spatial(node) => {
@@ -89,21 +85,9 @@ fn rid_of(resource: Option<Gd<impl Inherits<Resource>>>) -> Rid {
 
 impl Look {
     /// `None` once the node has been freed.
-    pub(super) fn of(node: &mut InstanceNode, old: Option<&Self>, when: When) -> Option<Self> {
+    pub(super) fn of(node: &mut InstanceNode) -> Option<Self> {
         node.get()?;
-        let old = old.and_then(|old| match old {
-            Self::Spatial(Spatial { parameters, .. }) | Self::Canvas(Canvas { parameters, .. }) => {
-                parameters.as_ref()
-            }
-        });
-        // Reading these waits for a render thread. That is idle just before a frame, but the engine
-        // warns if it is asked in every one.
-        let is_due =
-            || old.is_none() || Engine::singleton().get_process_frames().is_multiple_of(32);
-        let parameters = match !Renderer::get().threaded || when == When::BeforeDraw && is_due() {
-            true => Some(instance_parameters(node)),
-            false => old.cloned(),
-        };
+        let parameters = instance_parameters(node);
         match node {
             InstanceNode::Spatial(node) => Some(Self::Spatial(Spatial::of(node, parameters))),
             InstanceNode::Canvas(node) => Some(Self::Canvas(Canvas::of(node, parameters))),
@@ -119,7 +103,7 @@ impl Look {
 }
 
 impl Spatial {
-    fn of(node: &mut Gd<MultiMeshInstance3D>, parameters: Option<Parameters>) -> Self {
+    fn of(node: &mut Gd<MultiMeshInstance3D>, parameters: Parameters) -> Self {
         let world = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
         let fade = node.get_visibility_range_fade_mode();
         Self {
@@ -158,7 +142,7 @@ impl Spatial {
 }
 
 impl Canvas {
-    fn of(node: &Gd<MultiMeshInstance2D>, parameters: Option<Parameters>) -> Self {
+    fn of(node: &Gd<MultiMeshInstance2D>, parameters: Parameters) -> Self {
         // An item of the server takes the viewport's default where a node takes its parent's.
         let inherited = |setting: fn(&CanvasItem) -> i32| {
             let parent = |item: &Gd<CanvasItem>| match item.is_set_as_top_level() {
@@ -171,7 +155,6 @@ impl Canvas {
         Self {
             parent: node.get_canvas_item(),
             texture: rid_of(node.get_texture()),
-            material: Rid::Invalid,
             self_modulate: node.get_self_modulate(),
             light_mask: node.get_light_mask(),
             layers: node.get_visibility_layer(),
@@ -240,7 +223,7 @@ impl Drawing {
             gi_mode => server.instance_geometry_set_flag(rid, InstanceFlags::USE_DYNAMIC_GI, new.gi_mode == GiMode::DYNAMIC);
             sorting_offset => server.instance_set_pivot_data(rid, new.sorting_offset, true);
             range | margins | fade => server.instance_geometry_set_visibility_range(rid, begin, end, begin_margin, end_margin, EngineEnum::from_ord(new.fade));
-            parameters => for (name, value) in new.parameters.iter().flatten() {
+            parameters => for (name, value) in &new.parameters {
                 server.instance_geometry_set_shader_parameter(rid, name, value);
             };
             scenario => server.instance_set_scenario(rid, new.scenario);
@@ -253,8 +236,7 @@ impl Drawing {
             parent => server.canvas_item_set_parent(rid, new.parent);
             // Under the node's children, as the node itself is.
             parent => server.canvas_item_set_draw_index(rid, -1);
-            material => server.canvas_item_set_material(rid, new.material);
-            material => server.canvas_item_set_use_parent_material(rid, new.material.is_invalid());
+            parent => server.canvas_item_set_use_parent_material(rid, true);
             self_modulate => server.canvas_item_set_self_modulate(rid, new.self_modulate);
             light_mask => server.canvas_item_set_light_mask(rid, new.light_mask);
             layers => server.canvas_item_set_visibility_layer(rid, new.layers);
@@ -262,7 +244,7 @@ impl Drawing {
             repeat => server.canvas_item_set_default_texture_repeat(rid, EngineEnum::from_ord(new.repeat));
             texture => server.canvas_item_clear(rid);
             texture => server.canvas_item_add_multimesh_ex(rid, self.multimesh).texture(new.texture).done();
-            parameters => for (name, value) in new.parameters.iter().flatten() {
+            parameters => for (name, value) in &new.parameters {
                 server.canvas_item_set_instance_shader_parameter(rid, name, value);
             };
         }

@@ -10,7 +10,6 @@ mod buffer;
 mod chunks;
 mod extras;
 mod frames;
-mod hand_back;
 mod lent;
 mod look;
 mod node;

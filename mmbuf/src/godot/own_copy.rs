@@ -3,7 +3,7 @@
 use godot::classes::MultiMesh;
 use godot::obj::{Gd, NewGd};
 
-use super::look::{Drawing, Look, When};
+use super::look::{Drawing, Look};
 use super::node::InstanceNode;
 use super::owners;
 
@@ -48,9 +48,7 @@ impl OwnCopy {
         if ours.get_custom_aabb() != theirs.get_custom_aabb() {
             ours.set_custom_aabb(theirs.get_custom_aabb());
         }
-        let Some(look) =
-            Look::of(&mut self.node, self.preview.as_ref().map(|old| &old.1), When::BeforeDraw)
-        else {
+        let Some(look) = Look::of(&mut self.node) else {
             return;
         };
         let drawing = match self.preview.take() {

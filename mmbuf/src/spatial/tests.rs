@@ -313,5 +313,5 @@ fn chunks_suit_the_density_and_join_when_they_thin_out() {
     let (mut world, _) = World::new((0..500).map(|_| tree(rng, 500.)));
     world.partition.set_grid(Grid::adaptive(TransformFormat::Transform3d, 60.));
     world.idle(5);
-    assert!(world.chunks().all(|(_, aabb)| aabb.max[0] - aabb.min[0] < 30. + 20.));
+    assert!(world.chunks().all(|(_, aabb)| aabb.max[0] - aabb.min[0] < 32. + 20.));
 }

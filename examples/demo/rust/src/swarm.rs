@@ -82,7 +82,7 @@ impl IMultiMeshInstance3D for Swarm {
     fn ready(&mut self) {
         let mut rng = fastrand::Rng::with_seed(1);
         self.fish = (0..self.count).map(|_| Fish::random(&mut rng)).collect();
-        // The scene's MultiMesh has only a mesh. The uploader sets its formats, count and bounds.
+        // The scene's MultiMesh has only a mesh. The uploader sees to its formats, count and bounds.
         let uploader = Uploader::for_node(self.to_gd());
         self.uploader.init(uploader);
     }

@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::godot::arrays::Array;
 use crate::godot::boxes::MeshBox;
 use crate::godot::buffer::Buffer;
-use crate::godot::look::{Drawing, Look, When};
+use crate::godot::look::{Drawing, Look};
 use crate::godot::node::InstanceNode;
 use crate::godot::renderer::Renderer;
 use crate::layout::{Aabb, Layout, TransformFormat};
@@ -60,9 +60,9 @@ impl Level {
     }
 
     /// Returns whether it needs every chunk sent.
-    pub(super) fn follow_node(&mut self, when: When) -> bool {
+    pub(super) fn follow_node(&mut self) -> bool {
         let old = self.template.take();
-        let look = Look::of(&mut self.node, old.as_ref().map(|old| &old.1), when);
+        let look = Look::of(&mut self.node);
         self.template = self.mesh().zip(look);
         match (&old, &self.template) {
             (Some((old_mesh, old)), Some((mesh, look))) if old_mesh == mesh => {

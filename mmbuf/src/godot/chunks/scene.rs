@@ -8,7 +8,6 @@ use super::level::{Level, Scratch};
 use crate::error::Error;
 use crate::godot::boxes::engine_box;
 use crate::godot::frames::{self, BeforeDraw};
-use crate::godot::look::When;
 use crate::godot::node::InstanceNode;
 use crate::godot::renderer::Renderer;
 use crate::layout::{Aabb, Layout, TransformFormat};
@@ -66,7 +65,7 @@ impl Scene {
             self.partition.resend();
         }
         self.uploaded_levels = self.levels.len();
-        self.follow_nodes(When::Upload);
+        self.follow_nodes();
         let range = self.levels.iter().map(Level::shortest_range).fold(f32::INFINITY, f32::min);
         let adaptive = Grid::adaptive(self.layout.transform, range);
         self.partition.set_grid(self.chunk_size.map_or(adaptive, Grid::fixed));
@@ -78,11 +77,11 @@ impl Scene {
     }
 
     /// Restyles the chunks as the nodes are now. Returns whether some must be sent for that.
-    fn follow_nodes(&mut self, when: When) -> bool {
+    fn follow_nodes(&mut self) -> bool {
         let mut mesh = if let Bounds::Mesh(mesh) = self.bounds { mesh } else { Aabb::default() };
         let mut is_new = false;
         for level in &mut self.levels[..self.uploaded_levels] {
-            is_new |= level.follow_node(when);
+            is_new |= level.follow_node();
             mesh = level
                 .mesh_box()
                 .and_then(|own| own.validate().ok())
@@ -127,7 +126,7 @@ impl Scene {
 
 impl BeforeDraw for Scene {
     fn before_draw(&mut self) {
-        if self.follow_nodes(When::BeforeDraw) {
+        if self.follow_nodes() {
             // Only memory can be lacking, and the next upload says so.
             let _ = self.send();
         }

@@ -4,52 +4,30 @@
 //! Boxes grow at once. Whatever takes a pass over a whole chunk waits in a queue, of which each
 //! round does a share.
 
+mod boxes;
+mod grid;
 mod queries;
 mod tidy;
 
 use std::array::from_fn;
 use std::collections::VecDeque;
 
-use slotmap::{Key, SecondaryMap};
+use slotmap::SecondaryMap;
 
 use super::chunk::{Chunk, Member, Unsent, same_bits};
 use super::dense::Handle;
-use super::tree::{Place, Tree};
-use crate::kernel::{BoundsBuilder, measure, prefetch};
+use super::tree::Tree;
+use crate::kernel::{BoundsBuilder, prefetch};
 use crate::layout::vector::origin;
-use crate::layout::{Aabb, Layout, TransformFormat};
+use crate::layout::{Aabb, Layout};
 use crate::upload::slots::is_finite;
-
-/// The steps of a [`Place`] along the side of a cell.
-const CELL: u32 = 1 << 12;
+pub(crate) use grid::Grid;
 
 /// An instance that changes again within this many rounds counts as moving.
 const BRIEFLY: u32 = 8;
 
 /// So many instances may start to count as moving in one round, beyond a share of the changes.
 const PROMOTIONS: usize = 4096;
-
-/// How chunks are cut.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Grid {
-    /// The side of a cell. A chunk is part of one cell only if that is crowded.
-    cell: f32,
-    /// No chunk's origins are farther apart than this, in steps.
-    widest: u32,
-}
-
-impl Grid {
-    /// Sparse cells join up, but stay small beside the `range` at which chunks change level.
-    pub(crate) fn adaptive(transform: TransformFormat, range: f32) -> Self {
-        // In metres and in pixels, this is about as fine as culling pays for a draw call.
-        let cell = if transform == TransformFormat::Transform3d { 32. } else { 512. };
-        Self { cell, widest: ((range / 2. / cell * CELL as f32) as u32).max(CELL / 8) }
-    }
-
-    pub(crate) fn fixed(cell: f32) -> Self {
-        Self { cell, widest: CELL - 1 }
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Seat {
@@ -114,11 +92,8 @@ impl Partition {
     }
 
     pub(crate) fn set_grid(&mut self, grid: Grid) {
-        let old = std::mem::replace(&mut self.grid, grid);
-        if old.cell != grid.cell {
+        if std::mem::replace(&mut self.grid, grid) != grid {
             self.clear();
-        } else if old != grid {
-            (0..self.chunks.len() as u32).for_each(|chunk| self.tidy_later(chunk));
         }
     }
 
@@ -380,85 +355,5 @@ impl Partition {
         if !std::mem::replace(&mut self.chunks[index as usize].unsent.listed, true) {
             self.unsent.push(index);
         }
-    }
-
-    fn grow(&mut self, index: u32, aabb: Aabb) {
-        self.set_aabb(index, self.chunks[index as usize].aabb.union(aabb));
-    }
-
-    /// Queues a chunk if an instance's box has let go of a face of the chunk's.
-    fn may_shrink(&mut self, index: u32, old: Aabb, new: Aabb) {
-        let aabb = self.chunks[index as usize].aabb;
-        let lets_go = |axis: usize| {
-            old.min[axis] <= aabb.min[axis] && new.min[axis] > aabb.min[axis]
-                || old.max[axis] >= aabb.max[axis] && new.max[axis] < aabb.max[axis]
-        };
-        if (0..3).any(lets_go) {
-            self.tidy_later(index);
-        }
-    }
-
-    /// Measures the chunks that have taken instances without growing their boxes.
-    pub(super) fn measure_unmeasured(&mut self) {
-        for at in 0..self.unsent.len() {
-            if self.chunks[self.unsent[at] as usize].unmeasured {
-                self.remeasure(self.unsent[at]);
-            }
-        }
-    }
-
-    fn remeasure(&mut self, index: u32) {
-        let chunk = &mut self.chunks[index as usize];
-        chunk.unmeasured = false;
-        let aabb = self.box_of(&self.chunks[index as usize].records);
-        if aabb != self.chunks[index as usize].aabb {
-            self.set_aabb(index, aabb);
-        }
-    }
-
-    fn set_aabb(&mut self, index: u32, aabb: Aabb) {
-        let chunk = &mut self.chunks[index as usize];
-        chunk.aabb = aabb;
-        self.trees[usize::from(chunk.moving)].set_aabb(chunk.node, aabb);
-        self.send_later(index);
-    }
-
-    fn box_of(&self, records: &[f32]) -> Aabb {
-        let mut bounds = BoundsBuilder::new(Some(self.mesh));
-        measure(records, self.layout, &mut bounds);
-        bounds.build().unwrap_or(Aabb::EMPTY)
-    }
-
-    /// How far an instance may be outside its chunk's home. Without that, one that sways at a
-    /// border would change chunks in every round.
-    fn margin(&self, chunk: &Chunk) -> u32 {
-        chunk.longest_side().1 / 4 + self.grid.widest.min(CELL) / 16
-    }
-
-    #[inline]
-    fn place_of(&self, handle: Handle, record: &[f32]) -> Place {
-        // The low half of a handle is its index among the live ones.
-        self.place_at(origin(record, self.layout.transform.rows()), handle.data().as_ffi() as u32)
-    }
-
-    /// A number for a record's cell on the ground, which is close to those of its neighbours.
-    pub(super) fn cell_of(&self, record: &[f32]) -> u32 {
-        let rows = self.layout.transform.rows();
-        let place = self.place_at(origin(record, rows), 0);
-        let spread = |at: u32| {
-            let steps = [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)];
-            steps
-                .into_iter()
-                .fold((at / CELL) & 0xffff, |bits, (shift, mask)| (bits | bits << shift) & mask)
-        };
-        spread(place[0]) | spread(place[rows - 1]) << 1
-    }
-
-    /// Beyond half a million cells from the origin, places are those of the edge.
-    #[inline]
-    fn place_at(&self, origin: [f32; 3], serial: u32) -> Place {
-        let scale = f64::from(CELL) / f64::from(self.grid.cell);
-        let [x, y, z] = origin.map(|at| (f64::from(at) * scale + f64::from(1_u32 << 31)) as u32);
-        [x, y, z, serial]
     }
 }

@@ -1,6 +1,7 @@
 //! Keeping chunks compact: splitting, joining, and moving instances to where they belong.
 
-use super::{CELL, Partition, Seat};
+use super::grid::CELL;
+use super::{Partition, Seat};
 use crate::spatial::chunk::NOWHERE;
 use crate::spatial::tree::{Kind, Place};
 

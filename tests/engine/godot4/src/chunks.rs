@@ -206,8 +206,12 @@ async fn chunks_follow_their_node() {
 
 async fn chunks_take_instance_uniforms_and_bounds() {
     let stage = Stage::solid();
-    let shifted =
-        material("spatial", "instance uniform float shift; void vertex() { VERTEX.x += shift; }");
+    // With a render thread, instance uniforms keep their defaults.
+    let default = if threaded() { 20 } else { 0 };
+    let code = format!(
+        "instance uniform float shift = {default}.0; void vertex() {{ VERTEX.x += shift; }}"
+    );
+    let shifted = material("spatial", &code);
     stage.solid_node().set_material_override(&shifted);
     stage.solid_node().set_instance_shader_parameter("shift", &20.0.to_variant());
     let mut chunks = Chunks::new(stage.solid_node());

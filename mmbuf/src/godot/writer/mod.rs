@@ -1,26 +1,26 @@
 //! The part of an [`Uploader`](super::Uploader) that does not depend on the instance type.
 
+mod between;
+pub(super) mod hand_back;
+
 use std::mem;
 
-use godot::classes::Engine;
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
 use godot::global::godot_warn;
 use godot::init::is_editor_hint;
-use godot::obj::Singleton;
 
 use super::arrays::{Array, Arrays};
 use super::extras::Extras;
-use super::frames::{self, BeforeDraw};
+use super::frames;
 use super::own_copy::OwnCopy;
 use super::owners::{self, Owner, WriterId};
 use super::renderer::{tick, tree_interpolates};
-use super::target::{Frame, ServerBox, Target, read_back};
+use super::target::{Frame, ServerBox, Target};
 use crate::error::Error;
 use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::{Aabb, Layout};
 use crate::upload::Limit;
-use crate::upload::blend::Blend;
-use crate::upload::bounds::{Bounds, Culling, Surroundings};
+use crate::upload::bounds::{Bounds, Culling};
 use crate::upload::capacity::Capacity;
 use crate::upload::slots::{collapse_non_finite, fill_spares};
 use crate::upload::storage::Storage;
@@ -67,8 +67,8 @@ pub(super) enum Previous {
 
 pub(super) struct Writer {
     /// Before the target, since a preview draws that.
-    pub(super) own_copy: Option<OwnCopy>,
-    pub(super) target: Target,
+    own_copy: Option<OwnCopy>,
+    target: Target,
     pub(super) extras: Option<Extras>,
     id: WriterId,
     has_uploaded: bool,
@@ -78,9 +78,9 @@ pub(super) struct Writer {
     pub(super) quality: Option<PhysicsInterpolationQuality>,
 
     // The last upload.
-    pub(super) bounds: Bounds,
-    pub(super) culling: Culling,
-    pub(super) count: usize,
+    bounds: Bounds,
+    culling: Culling,
+    count: usize,
     /// `None` after an upload that was packing over it has failed.
     current: Option<Records>,
     previous: Option<Records>,
@@ -89,7 +89,7 @@ pub(super) struct Writer {
     /// The tick of an upload that had keys.
     pub(super) keyed_tick: Option<u64>,
     /// The tick that is being blended, and the lanes that are not.
-    pub(super) blend: Option<(u64, [bool; 4])>,
+    blend: Option<(u64, [bool; 4])>,
     /// Whether the resource's `custom_aabb` was set, which replaces the server's box.
     had_custom_aabb: bool,
 }
@@ -123,7 +123,7 @@ impl Writer {
         writer
     }
 
-    pub(super) fn owns(&self) -> bool {
+    fn owns(&self) -> bool {
         owners::get(self.target.get_rid()).is_some_and(|owner| owner.writer == self.id)
     }
 
@@ -285,7 +285,7 @@ impl Writer {
         }
     }
 
-    pub(super) fn visible(&self) -> Option<usize> {
+    fn visible(&self) -> Option<usize> {
         (!is_editor_hint()).then_some(self.count)
     }
 
@@ -293,98 +293,5 @@ impl Writer {
         let visible = self.visible();
         let Some(current) = &self.current else { return Ok(()) };
         self.target.show(&Frame { records: &current.array, visible, aabb })
-    }
-
-    /// Ends a blend at its current state.
-    pub(super) fn finish_blend(&mut self) -> Result<(), Error> {
-        if self.blend.take().is_some() && self.target.is_as_left() {
-            let aabb = self.server_box(None);
-            self.send_current(aabb)?;
-            self.target.refresh_rect();
-        }
-        Ok(())
-    }
-
-    fn blend_frame(&mut self, discrete: [bool; 4]) -> Result<(), Error> {
-        let (Some(current), Some(previous)) = (&self.current, &self.previous) else {
-            return Ok(());
-        };
-        let (layout, resource) = (self.target.layout, self.target.resource.as_ref());
-        let quality = self.quality.or(resource.map(|it| it.get_physics_interpolation_quality()));
-        let blend = Blend {
-            layout,
-            discrete,
-            slerp: quality == Some(PhysicsInterpolationQuality::HIGH),
-            current: current.live(layout),
-            previous: previous.live(layout),
-            previous_slots: &self.previous_slots,
-        };
-        let mut blended = self.arrays.take();
-        blended.try_resize(current.array.len())?;
-        let mut bounds = BoundsBuilder::new(current.bounds.mesh);
-        let fraction = Engine::singleton().get_physics_interpolation_fraction() as f32;
-        let curved = blend.write(fraction, blended.floats());
-        if curved {
-            measure(&blended.floats()[..blend.current.len()], layout, &mut bounds);
-        }
-        fill_spares(blended.floats(), layout, self.count);
-        // Setting the box, even to the same, is what makes lights draw their shadows again.
-        let aabb = self.server_box(bounds.build());
-        self.target.show(&Frame { records: &blended, visible: self.visible(), aabb })?;
-        self.arrays.give(blended);
-        if curved {
-            self.target.refresh_rect();
-        }
-        Ok(())
-    }
-
-    /// Keeps the box right when the mesh, its size or the `custom_aabb` changes between uploads.
-    fn follow_mesh(&mut self, around: Surroundings) -> Result<(), Error> {
-        let culling = Culling::choose(self.bounds, around)?;
-        let had_custom_aabb = mem::replace(&mut self.had_custom_aabb, around.has_custom_aabb);
-        if mem::replace(&mut self.culling, culling) == culling
-            && had_custom_aabb == around.has_custom_aabb
-        {
-            return Ok(());
-        }
-        if let (None, Some(multimesh)) = (&self.current, &self.target.resource) {
-            let array = Array::from(read_back(multimesh, self.target.layout)?);
-            let count = array.len() / self.target.layout.stride();
-            self.current = Some(Records { array, count, bounds: BoundsBuilder::NONE });
-        }
-        let aabb = self.server_box(None);
-        self.target.set_box(aabb);
-        self.target.refresh_rect();
-        Ok(())
-    }
-
-    fn update(&mut self) -> Result<(), Error> {
-        if is_editor_hint() && self.follow_node().is_err() {
-            self.own_copy.iter_mut().for_each(OwnCopy::end_preview);
-        }
-        if !self.owns() {
-            self.blend = None;
-            return Ok(());
-        }
-        self.bind_extras();
-        if self.target.resource.is_some() {
-            let around = self.target.surroundings();
-            self.follow_mesh(around)?;
-        }
-        match self.blend {
-            Some((blended, discrete))
-                if blended == tick() && self.interpolates() && self.target.is_as_left() =>
-            {
-                self.blend_frame(discrete)
-            }
-            _ => self.finish_blend(),
-        }
-    }
-}
-
-impl BeforeDraw for Writer {
-    fn before_draw(&mut self) {
-        // The frame shows what it did, and the next upload returns the same error.
-        let _ = self.update();
     }
 }

@@ -7,17 +7,17 @@ use godot::builtin::{Callable, Rid};
 use godot::classes::{Engine, MultiMesh, RenderingServer};
 use godot::obj::{Gd, Singleton};
 
-use super::once::engines_box;
-use super::owners;
-use super::renderer::{engine_is_running, scene_tree};
-use super::target::{Frame, ServerBox, Target, layout_of};
-use super::writer::Writer;
+use super::Writer;
 use crate::error::Error;
+use crate::godot::once::engines_box;
+use crate::godot::owners;
+use crate::godot::renderer::{engine_is_running, scene_tree};
+use crate::godot::target::{Frame, ServerBox, Target, layout_of};
 use crate::upload::bounds::{Bounds, Culling};
 use crate::upload::slots::collapse_non_finite;
 
 /// Hands back at once, unless only a node that may be about to be freed would see it.
-pub(super) fn when_needed(shared: &Rc<RefCell<Writer>>) {
+pub(in crate::godot) fn when_needed(shared: &Rc<RefCell<Writer>>) {
     if !engine_is_running() {
         return;
     }
