@@ -16,9 +16,10 @@ impl IEditorPlugin for InEditor {
         if argument("editor") {
             godot::task::spawn(async {
                 counts_are_exact();
+                no_thread_starts_that_a_reload_would_strand();
                 a_node_shows_a_preview_that_is_not_saved().await;
                 chunks_show_a_preview().await;
-                godot_print!("3 passed, 0 failed");
+                godot_print!("4 passed, 0 failed");
                 tree().quit();
             });
         }
@@ -68,4 +69,15 @@ async fn chunks_show_a_preview() {
     chunks.upload().unwrap();
     assert_eq!(stage.drawn().await, [1, 6]);
     assert_eq!((stage.multimesh.get_instance_count(), stage.node.get_child_count()), (0, 0));
+}
+
+fn no_thread_starts_that_a_reload_would_strand() {
+    #[derive(mmbuf::MultiMeshInstance, Clone, Copy)]
+    #[transform2d(position, from = [u8::from(godot::init::is_main_thread()), 0])]
+    struct Witness;
+
+    let (multimesh, crowd) = (multimesh(), [Witness; 200_000]);
+    Uploader::new(multimesh.clone()).par_upload(&crowd).unwrap();
+    let records = [mmbuf::par_pack(&crowd), mmbuf::godot::read::<Witness>(&multimesh).unwrap()];
+    assert!(records.concat().iter().all(|record| record.transform.origin() == [1., 0.]));
 }
