@@ -118,8 +118,15 @@ fn pack_slice<T: MultiMeshInstance>(
     bounds: &mut BoundsBuilder,
 ) {
     let (count, mut done) = (output.records.len(), 0);
+    if const { is_a_copy::<T>() && T::__EXTRA_WORDS == 0 } && bounds.mesh.is_none() {
+        return output
+            .records
+            .iter_mut()
+            .zip(items)
+            .for_each(|(record, item)| *record = item.__stage());
+    }
     // The fused loop is compiled with the user's crate, and crawls unless that is optimised.
-    if const { T::__OPTIMISED } && (!is_a_copy::<T>() || bounds.mesh.is_some()) {
+    if const { T::__OPTIMISED } {
         done = count / BLOCK * BLOCK;
         if done > 0 {
             fused::pack_blocks(Level::new(), items, output.reborrow().range(0..done), bounds);
