@@ -56,7 +56,7 @@ async fn run() {
         return chunks::run(*counts.first().unwrap_or(&1_000_000), &arguments).await;
     }
     if arguments.iter().any(|word| word == "between-ticks") {
-        // Most frames then have no upload, so the median is the cost of a blend alone.
+        // Only the frames with no upload then count, which shows the cost of a blend alone.
         Engine::singleton().set_physics_ticks_per_second(15);
     }
     if counts.is_empty() {

@@ -23,6 +23,7 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
     let connection = server.signals().frame_pre_draw().connect(move || clock.set(Instant::now()));
 
     let tick = || Engine::singleton().get_physics_frames();
+    let between_ticks = Engine::singleton().get_physics_ticks_per_second() < 60;
     let mut rng = fastrand::Rng::with_seed(0);
     let mut samples = vec![Vec::new(); contenders.len()];
     for _round in 0..if count > 100_000 { 3 } else { 20 } {
@@ -46,7 +47,7 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
                 frame().await;
                 let time = if blends { about_to_draw.get() } else { called } - start - untimed;
                 // The first frames find the caches as another contender left them.
-                if step >= 3 {
+                if step >= 3 && !(blends && between_ticks && is_due) {
                     samples.push(time.as_secs_f64() * 1e9 / (calls * count) as f64);
                 }
             }

@@ -41,12 +41,24 @@ pub(crate) struct Blend<'a> {
     pub(crate) previous: &'a [f32],
     /// The previous slot of each instance, or nothing if each has kept its slot.
     pub(crate) previous_slots: &'a [u32],
+    /// Whether an earlier frame has found that every float just blends.
+    pub(crate) is_plain: bool,
+}
+
+/// What a frame has found. From first to last, each is more work.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Found {
+    /// Every float just blends.
+    Plain,
+    /// Some snap, but all stay within the box around both states.
+    Snaps,
+    /// Some may reach outside that box.
+    Curves,
 }
 
 impl Blend<'_> {
-    /// Writes the records at `fraction` of the way. Returns whether one may reach outside the box
-    /// around both states, which a straight blend cannot.
-    pub(crate) fn write(&self, fraction: f32, out: &mut [f32]) -> bool {
+    /// Writes the records at `fraction` of the way.
+    pub(crate) fn write(&self, fraction: f32, out: &mut [f32]) -> Found {
         with_stride!(self.layout.stride(), N => {
             dispatch!(Level::new(), simd => self.write_records::<_, N>(simd, fraction, out.as_chunks_mut().0))
         })
@@ -58,7 +70,7 @@ impl Blend<'_> {
         simd: S,
         fraction: f32,
         out: &mut [[f32; N]],
-    ) -> bool {
+    ) -> Found {
         let (current, previous) =
             (self.current.as_chunks::<N>().0, self.previous.as_chunks::<N>().0);
         let weights = f32x4::splat(simd, 1. - fraction);
@@ -66,7 +78,7 @@ impl Blend<'_> {
             weights * f32x4::simd_from(simd, self.discrete.map(|held| f32::from(!held)));
         let (flat, slots) =
             (self.layout.transform == TransformFormat::Transform2d, self.previous_slots);
-        let mut curved = self.slerp;
+        let mut found = if self.slerp { Found::Curves } else { Found::Plain };
         for (slot, (now, out)) in current.iter().zip(out).enumerate() {
             if let Some(ahead) = slots.get(slot + 16).and_then(|&slot| previous.get(slot as usize))
             {
@@ -84,20 +96,22 @@ impl Blend<'_> {
                 blended.store_slice(&mut out[row..row + 4]);
                 sum += blended;
             }
+            if self.is_plain && !self.slerp {
+                continue;
+            }
             let product = determinant(before, flat) * determinant(now, flat);
             if !(product > 0. && sum.is_finite().all_true()) {
-                curved |= self.snap(before, now, out);
+                found = found.max(self.snap(before, now, out));
             } else if self.slerp {
                 slerp(before, now, fraction, flat, out);
             }
         }
-        curved
+        found
     }
 
-    /// Undoes the part of a blend that would show what was never there. Returns whether the
-    /// transform is now neither state's, nor between them.
+    /// Undoes the part of a blend that would show what was never there.
     #[cold]
-    fn snap(&self, before: &[f32], now: &[f32], out: &mut [f32]) -> bool {
+    fn snap(&self, before: &[f32], now: &[f32], out: &mut [f32]) -> Found {
         let is_undrawn = is_undrawn(before, self.layout) || is_undrawn(now, self.layout);
         for (blended, &now) in out.iter_mut().zip(now) {
             if is_undrawn || !blended.is_finite() {
@@ -113,7 +127,7 @@ impl Blend<'_> {
                 out[row..row + 3].copy_from_slice(&now[row..row + 3]);
             }
         }
-        flips
+        if flips { Found::Curves } else { Found::Snaps }
     }
 }
 
@@ -158,8 +172,12 @@ mod tests {
         collapse_non_finite(&mut current, Item::LAYOUT);
         let (current, previous, discrete) = (&current, &previous, discrete_lanes::<Item>());
         let mut out = vec![0.; current.len()];
-        Blend { layout: Item::LAYOUT, discrete, slerp, current, previous, previous_slots }
-            .write(0.25, &mut out);
+        let (layout, is_plain) = (Item::LAYOUT, false);
+        let mut blend =
+            Blend { layout, discrete, slerp, current, previous, previous_slots, is_plain };
+        // The second frame relies on what the first has found.
+        blend.is_plain = blend.write(0., &mut out) == Found::Plain;
+        blend.write(0.25, &mut out);
         out
     }
 

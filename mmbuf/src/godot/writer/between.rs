@@ -15,7 +15,7 @@ use crate::godot::own_copy::OwnCopy;
 use crate::godot::renderer::tick;
 use crate::godot::target::{Frame, read_back};
 use crate::kernel::{BoundsBuilder, measure};
-use crate::upload::blend::Blend;
+use crate::upload::blend::{Blend, Found};
 use crate::upload::bounds::{Culling, Surroundings};
 use crate::upload::slots::fill_spares;
 use crate::upload::storage::Storage;
@@ -44,12 +44,15 @@ impl Writer {
             current: current.live(layout),
             previous: previous.live(layout),
             previous_slots: &self.previous_slots,
+            is_plain: self.blend_is_plain,
         };
         let mut blended = self.arrays.take();
         blended.try_resize(current.array.len())?;
         let mut bounds = BoundsBuilder::new(current.bounds.mesh);
         let fraction = Engine::singleton().get_physics_interpolation_fraction() as f32;
-        let curved = blend.write(fraction, blended.floats());
+        let found = blend.write(fraction, blended.floats());
+        self.blend_is_plain = found == Found::Plain;
+        let curved = found == Found::Curves;
         if curved {
             measure(&blended.floats()[..blend.current.len()], layout, &mut bounds);
         }

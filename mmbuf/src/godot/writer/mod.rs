@@ -90,6 +90,8 @@ pub(super) struct Writer {
     pub(super) keyed_tick: Option<u64>,
     /// The tick that is being blended, and the lanes that are not.
     blend: Option<(u64, [bool; 4])>,
+    /// Whether a frame of it has found that nothing snaps.
+    blend_is_plain: bool,
     /// Whether the resource's `custom_aabb` was set, which replaces the server's box.
     had_custom_aabb: bool,
 }
@@ -114,6 +116,7 @@ impl Writer {
             previous_slots: Vec::new(),
             keyed_tick: None,
             blend: None,
+            blend_is_plain: false,
             had_custom_aabb: false,
         };
         // A canvas item keeps the rectangle of its first frame, which may come before an upload.
@@ -224,6 +227,7 @@ impl Writer {
             self.arrays.trim();
         }
         self.blend = discrete.filter(|_| self.previous.is_some()).map(|lanes| (tick(), lanes));
+        self.blend_is_plain = false;
         (self.capacity, self.bounds, self.culling) = (capacity, begun.bounds, begun.culling);
 
         let aabb = self.take_over();

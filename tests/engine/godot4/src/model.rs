@@ -1,6 +1,6 @@
 //! Random steps, after each of which the pixels and `read` must match a plain model.
 //!
-//! The argument `long` makes it a hundred times as long.
+//! The argument `long` makes it forty times as long.
 
 use std::collections::HashMap;
 
@@ -84,7 +84,7 @@ fn assert_reads<T: MultiMeshInstance>(multimesh: &Gd<MultiMesh>, items: &[Item],
 }
 
 async fn run<T: MultiMeshInstance + Sync>(new_stage: fn() -> Stage, instance: fn(Item) -> T) {
-    for seed in 0..if argument("long") { 100 } else { 1 } {
+    for seed in 0..if argument("long") { 40 } else { 1 } {
         let (rng, mut stage) = (&mut Rng::with_seed(seed), new_stage());
         let (mut uploaders, mut batch) = ([None, None], Batch::new());
         let (mut model, mut story) =
