@@ -1,7 +1,5 @@
 //! Uploading to Godot 3, with the `gdnative` feature.
 
-use std::fmt;
-
 use ::gdnative::api::{MultiMesh, VisualServer};
 use ::gdnative::core_types::{PoolArray, Variant};
 
@@ -15,7 +13,7 @@ use crate::upload::storage::out_of_memory;
 use crate::upload::{Limit, checked_layout, refuse_extras};
 
 /// Makes `multimesh` show exactly these instances, with the formats of `T`. Under physics
-/// interpolation they snap into place. For every frame, an [`Uploader`] is faster.
+/// interpolation they snap into place.
 ///
 /// # Errors
 ///
@@ -36,55 +34,28 @@ use crate::upload::{Limit, checked_layout, refuse_extras};
 /// }
 /// ```
 pub fn upload<T: MultiMeshInstance>(multimesh: &MultiMesh, items: &[T]) -> Result<(), Error> {
-    Uploader::default().upload(multimesh, items)
-}
-
-/// Uploads as [`upload`] does, and keeps its array from one call to the next.
-#[derive(Default)]
-pub struct Uploader {
-    array: PoolArray<f32>,
-}
-
-impl Uploader {
-    /// Makes `multimesh` show exactly these instances.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`upload`].
-    pub fn upload<T: MultiMeshInstance>(
-        &mut self,
-        multimesh: &MultiMesh,
-        items: &[T],
-    ) -> Result<(), Error> {
-        const { refuse_extras::<T>() };
-        let layout = const { checked_layout::<T>() };
-        Limit::of(layout).check(items.len())?;
-        let floats = items.len() * layout.stride();
-        self.array.resize(floats as i32);
-        if self.array.len() != floats as i32 {
-            return Err(out_of_memory(floats));
-        }
-        if !items.is_empty() {
-            let mut floats = self.array.write();
-            // The engine computes the bounds. Measuring only finds transforms that would spoil them.
-            let mut bounds = BoundsBuilder::new(Some(Aabb::default()));
-            drive(items, bytemuck::cast_slice_mut::<_, T::Packed>(&mut floats), &mut bounds, None)?;
-            if bounds.left_out {
-                collapse_non_finite(&mut floats, layout);
-            }
-        }
-        show(multimesh, layout, &self.array);
-        Ok(())
+    const { refuse_extras::<T>() };
+    let layout = const { checked_layout::<T>() };
+    Limit::of(layout).check(items.len())?;
+    let (mut array, floats) = (PoolArray::new(), items.len() * layout.stride());
+    array.resize(floats as i32);
+    if array.len() != floats as i32 {
+        return Err(out_of_memory(floats));
     }
-}
-
-impl fmt::Debug for Uploader {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Uploader").finish_non_exhaustive()
+    if !items.is_empty() {
+        let mut floats = array.write();
+        // The engine computes the bounds. Measuring only finds transforms that would spoil them.
+        let mut bounds = BoundsBuilder::new(Some(Aabb::default()));
+        drive(items, bytemuck::cast_slice_mut::<_, T::Packed>(&mut floats), &mut bounds, None)?;
+        if bounds.left_out {
+            collapse_non_finite(&mut floats, layout);
+        }
     }
+    show(multimesh, layout, array);
+    Ok(())
 }
 
-fn show(multimesh: &MultiMesh, layout: Layout, array: &PoolArray<f32>) {
+fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
     let transform = match layout.transform {
         TransformFormat::Transform2d => MultiMesh::TRANSFORM_2D,
         TransformFormat::Transform3d => MultiMesh::TRANSFORM_3D,
@@ -115,7 +86,7 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: &PoolArray<f32>) {
     multimesh.set_visible_instance_count(-1);
     stop_blending(multimesh);
     if count > 0 {
-        multimesh.set_as_bulk_array(array.clone());
+        multimesh.set_as_bulk_array(array);
     }
     if layout.transform == TransformFormat::Transform2d {
         // Nothing else refreshes the rectangle that a canvas item is culled by.

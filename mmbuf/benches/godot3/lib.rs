@@ -39,19 +39,18 @@ impl Bench {
 
 fn measure<T: Case>(name: &str, count: usize) {
     let (items, multimesh) = (rival::items::<T>(count), MultiMesh::new());
-    let (mut uploader, mut array) = (mmbuf::gdnative::Uploader::default(), PoolArray::new());
-    uploader.upload(&multimesh, &items).unwrap();
+    let mut array = PoolArray::new();
+    mmbuf::gdnative::upload(&multimesh, &items).unwrap();
     array.resize((count * T::STRIDE) as i32);
-    let names = ["reused array", "Uploader", "one-shot upload"];
+    let names = ["reused array", "upload"];
     let mut samples = names.map(|_| [Vec::new(), Vec::new()]);
     for step in 0..180 {
-        let (contender, start) = (step / 4 % 3, Instant::now());
+        let (contender, start) = (step / 4 % 2, Instant::now());
         match contender {
             0 => {
                 rival::pack_into(&items, &mut array.write());
                 multimesh.set_as_bulk_array(array.clone());
             }
-            1 => uploader.upload(&multimesh, &items).unwrap(),
             _ => mmbuf::gdnative::upload(&multimesh, &items).unwrap(),
         }
         let called = start.elapsed();

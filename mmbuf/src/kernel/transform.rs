@@ -50,7 +50,7 @@ pub fn stage3d<const N: usize>(position: [f32; 3], rotation: [f32; N], scale: [f
 /// The `rotation` for `stage3d` of a turn of up to three floats, and an up vector.
 #[inline(always)]
 pub fn with_up<const N: usize>(turn: [f32; N], [x, y, z]: [f32; 3]) -> [f32; 6] {
-    let [a, b, c] = pad(turn);
+    let [a, b, c, ..] = pad(turn);
     [a, b, c, x, y, z]
 }
 
@@ -72,7 +72,10 @@ pub fn stage2d<const N: usize>(position: [f32; 2], rotation: [f32; N], scale: [f
     let ([x, y], [sx, sy]) = (position, scale);
     match N {
         0 => Rows2d::from_axes([sx, 0.], [0., sy], position),
-        _ => Rows2d([[x, y, sx, sy], pad(rotation)]),
+        _ => {
+            let [a, b, c, d, ..] = pad(rotation);
+            Rows2d([[x, y, sx, sy], [a, b, c, d]])
+        }
     }
 }
 
@@ -82,15 +85,17 @@ pub fn flip_scale([x, y]: [f32; 2]) -> [f32; 2] {
     [x, -y]
 }
 
-/// `values`, followed by zeros. The loop is a `while` for the sake of unoptimised builds.
+/// `values`, followed by zeros. A loop would stay one in unoptimised builds.
 #[inline(always)]
-fn pad<const N: usize, const PADDED: usize>(values: [f32; N]) -> [f32; PADDED] {
-    let (mut padded, mut index) = ([0.; PADDED], 0);
-    while index < N {
-        padded[index] = values[index];
-        index += 1;
-    }
-    padded
+fn pad<const N: usize>(values: [f32; N]) -> [f32; 6] {
+    [
+        values[0],
+        if N > 1 { values[1] } else { 0. },
+        if N > 2 { values[2] } else { 0. },
+        if N > 3 { values[3] } else { 0. },
+        if N > 4 { values[4] } else { 0. },
+        if N > 5 { values[5] } else { 0. },
+    ]
 }
 
 /// In rows.
