@@ -89,7 +89,7 @@ pub fn flip_scale([x, y]: [f32; 2]) -> [f32; 2] {
 #[inline(always)]
 fn pad<const N: usize>(values: [f32; N]) -> [f32; 6] {
     [
-        values[0],
+        if N > 0 { values[0] } else { 0. },
         if N > 1 { values[1] } else { 0. },
         if N > 2 { values[2] } else { 0. },
         if N > 3 { values[3] } else { 0. },
