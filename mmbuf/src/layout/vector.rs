@@ -17,3 +17,14 @@ pub(crate) fn cross<F: Copy + Sub<Output = F> + Mul<Output = F>>(a: [F; 3], b: [
 pub(crate) fn origin(record: &[f32], rows: usize) -> [f32; 3] {
     [record[3], record[7], if rows == 3 { record[11] } else { 0. }]
 }
+
+/// The columns of a record's basis. In 2D the third is Z.
+#[inline(always)]
+pub(crate) fn axes(record: &[f32], rows: usize) -> [[f32; 3]; 3] {
+    std::array::from_fn(|column| {
+        std::array::from_fn(|row| match row.max(column) < rows {
+            true => record[row * 4 + column],
+            false => f32::from(row == column),
+        })
+    })
+}

@@ -83,7 +83,7 @@ impl Chunk {
             .filter_map(|(handle, (old, new))| (!same_bits(old, new)).then_some((handle, new)))
     }
 
-    pub(super) fn record(&self, slot: usize, stride: usize) -> &[f32] {
+    pub(crate) fn record(&self, slot: usize, stride: usize) -> &[f32] {
         &self.records[slot * stride..][..stride]
     }
 

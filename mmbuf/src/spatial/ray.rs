@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use crate::instance::MultiMeshInstance;
 use crate::kernel::near_line;
-use crate::layout::vector::{cross, dot, origin};
+use crate::layout::vector::{axes, cross, dot, origin};
 use crate::layout::{Aabb, Layout};
 use crate::pack::pack_into;
 
@@ -89,15 +89,7 @@ impl Ray {
     /// The box is the space between three pairs of planes, so no inverse is needed.
     fn meet(&self, transform: &[f32]) -> Option<f64> {
         let rows = transform.len() / 4;
-        let axes: [[f64; 3]; 3] = from_fn(|column| {
-            from_fn(|row| {
-                if row.max(column) < rows {
-                    transform[row * 4 + column].into()
-                } else {
-                    f64::from(row == column)
-                }
-            })
-        });
+        let axes = axes(transform, rows).map(|axis| axis.map(f64::from));
         let at = origin(transform, rows);
         let offset = from_fn(|axis| f64::from(at[axis]) - f64::from(self.from[axis]));
         let between = |span, normal: [f64; 3]| {

@@ -2,12 +2,13 @@
 
 use std::array::from_fn;
 
-use crate::layout::vector::{cross, dot};
+use crate::layout::vector::{axes, cross, dot};
 
 /// Writes the basis at `fraction` of the way to `out`. Neither state may be singular, nor mirror
 /// the other. A sheared one has no rotation, and then `out` stays as it is.
 pub(super) fn slerp(before: &[f32], now: &[f32], fraction: f32, flat: bool, out: &mut [f32]) {
-    let (Some((from, old_scale)), Some((to, scale))) = (split(before, flat), split(now, flat))
+    let rows = if flat { 2 } else { 3 };
+    let (Some((from, old_scale)), Some((to, scale))) = (split(before, rows), split(now, rows))
     else {
         return;
     };
@@ -18,25 +19,19 @@ pub(super) fn slerp(before: &[f32], now: &[f32], fraction: f32, flat: bool, out:
     let (sin, cos) = (length.atan2(w.abs()) * fraction).sin_cos();
     let half_turn = [x, y, z].map(|component| component / length * sin.copysign(w));
 
-    let axes = if flat { 2 } else { 3 };
-    for (column, axis) in from.into_iter().enumerate().take(axes) {
+    for (column, axis) in from.into_iter().enumerate().take(rows) {
         let once = cross(half_turn, axis);
         let twice = cross(half_turn, once);
         let size = old_scale[column] + (scale[column] - old_scale[column]) * fraction;
-        for row in 0..axes {
+        for row in 0..rows {
             out[row * 4 + column] = (axis[row] + 2. * (cos * once[row] + twice[row])) * size;
         }
     }
 }
 
 /// The unit axes and their lengths, if the axes are at right angles.
-fn split(record: &[f32], flat: bool) -> Option<([[f32; 3]; 3], [f32; 3])> {
-    let axes: [[f32; 3]; 3] = from_fn(|column| {
-        from_fn(|row| match flat && (row == 2 || column == 2) {
-            true => f32::from(row == column),
-            false => record[row * 4 + column],
-        })
-    });
+fn split(record: &[f32], rows: usize) -> Option<([[f32; 3]; 3], [f32; 3])> {
+    let axes = axes(record, rows);
     let scale = axes.map(|axis| dot(axis, axis).sqrt());
     let [x, y, z] = from_fn(|column| axes[column].map(|entry| entry / scale[column]));
     let square = [dot(x, y), dot(y, z), dot(z, x)].iter().all(|cosine| cosine.abs() < 0.01);

@@ -124,13 +124,7 @@ impl Part {
         let few = !unsent.all_slots && unsent.slots.len() * PATCH_COST <= chunk.records.len();
         if let (true, true, Some(buffer)) = (fits, few, undoubled) {
             for &slot in unsent.slots.iter().filter(|&&slot| (slot as usize) < count) {
-                patch(
-                    server,
-                    buffer,
-                    slot,
-                    &chunk.records[slot as usize * stride..][..stride],
-                    scratch,
-                );
+                patch(server, buffer, slot, chunk.record(slot as usize, stride), scratch);
             }
         } else if !fits || unsent.all_slots || !unsent.slots.is_empty() {
             let has_vectors = undoubled.is_none()

@@ -143,7 +143,10 @@ impl Partition {
         for (handles, records) in handles.chunks(64).zip(records.chunks(64 * self.layout.stride()))
         {
             self.prefetch(handles);
-            self.set_run(handles, records);
+            for (&handle, record) in handles.iter().zip(records.chunks_exact(self.layout.stride()))
+            {
+                self.set(handle, record);
+            }
         }
     }
 
@@ -153,12 +156,6 @@ impl Partition {
             let (chunk, slot) = (&self.chunks[seat.chunk as usize], seat.slot as usize);
             prefetch(&chunk.members[slot]);
             prefetch(chunk.record(slot, self.layout.stride()));
-        }
-    }
-
-    fn set_run(&mut self, handles: &[Handle], records: &[f32]) {
-        for (&handle, record) in handles.iter().zip(records.chunks_exact(self.layout.stride())) {
-            self.set(handle, record);
         }
     }
 
@@ -297,11 +294,8 @@ impl Partition {
             self.box_of(self.chunks[index as usize].record(slot, stride)),
             Aabb::EMPTY,
         );
-        let chunk = &mut self.chunks[index as usize];
-        chunk.swap_remove(slot, stride);
-        if let Some(last) = chunk.members.get(slot) {
-            self.seats[last.handle].slot = slot as u32;
-        }
+        self.swap_remove(index, slot);
+        let chunk = &self.chunks[index as usize];
         if chunk.len() == 0 {
             self.trees[usize::from(chunk.moving)].remove(chunk.node);
             self.vacate(index);
@@ -309,6 +303,15 @@ impl Partition {
             self.tidy_later(index);
         }
         self.send_later(index);
+    }
+
+    /// Gives a slot to its chunk's last instance, and moves that one's seat with it.
+    fn swap_remove(&mut self, index: u32, slot: usize) {
+        let chunk = &mut self.chunks[index as usize];
+        chunk.swap_remove(slot, self.layout.stride());
+        if let Some(last) = chunk.members.get(slot) {
+            self.seats[last.handle].slot = slot as u32;
+        }
     }
 
     /// Moves an instance to the chunk for its place in one of the trees. Returns whether that is

@@ -195,10 +195,7 @@ impl Partition {
             source.record(slot, stride),
             has_before.then(|| source.before(slot, stride)),
         );
-        source.swap_remove(slot, stride);
-        if let Some(last) = source.members.get(slot) {
-            self.seats[last.handle].slot = slot as u32;
-        }
+        self.swap_remove(from, slot);
     }
 }
 
