@@ -25,7 +25,7 @@ use mistakes::Mistakes;
 /// | `#[transform3d(..)]` | none for a whole transform, or one of `position`, `rotation`, `euler`, `yaw`, `direction`, `basis`, `up` and `scale` |
 /// | `#[transform2d(..)]` | none for a whole transform, or one of `position`, `rotation`, `direction` and `scale` |
 /// | `#[color(..)]` | the format `f32` (default) or `u8`; a run of the lanes `rgba`; `srgb_to_linear` |
-/// | `#[custom(..)]` | the format `f32` (default) or `u8`; a run of the lanes `xyzw`; `cast`; `name = accessor` |
+/// | `#[custom(..)]` | the format `f32` (default) or `u8`; a run of the lanes `xyzw`; `cast`; `snap` or `wrap = PERIOD`, for interpolation; `name = accessor` |
 /// | `#[extra(..)]` | `name = accessor`. The value reaches the shader in a texture, exact to the bit |
 ///
 /// On a field, an attribute packs that field. On the struct or enum itself it ends in

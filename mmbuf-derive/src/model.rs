@@ -128,6 +128,15 @@ pub(crate) struct DataField<'a> {
     pub(crate) lanes_word: Ident,
     /// `srgb_to_linear` on a color, or `cast` on custom data.
     pub(crate) conversion: Option<Ident>,
+    /// `snap` or `wrap` on custom data.
+    pub(crate) motion: Option<Motion>,
+}
+
+/// How custom data is interpolated, if not along a straight line.
+pub(crate) struct Motion {
+    pub(crate) word: Ident,
+    /// The value of `wrap`. `snap` has none.
+    pub(crate) period: Option<TokenStream>,
 }
 
 impl DataField<'_> {

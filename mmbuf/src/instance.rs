@@ -1,15 +1,17 @@
 use bytemuck::Pod;
 
-use crate::convert::custom::LaneKind;
-use crate::kernel::{self, Staging};
-use crate::layout::Layout;
+use crate::description::{Description, Fields};
+use crate::kernel;
+use crate::layout::{Layout, Rows2d, Rows3d};
 
 /// A value that packs into one record of a MultiMesh buffer.
 ///
 /// [Derive it](derive@crate::MultiMeshInstance). References to an instance and its packed records
 /// are instances too, so slices and iterators may hold any of the three.
 ///
-/// To implement it by hand, give `Packed`, `LAYOUT` and `pack`:
+/// To implement it by hand, give `Packed`, `LAYOUT` and `pack`. With a derived record as `Packed`,
+/// the lanes are named and interpolated as that struct's are. Only the derive can carry `#[extra]`
+/// fields, so an upload that would lose them does not build.
 ///
 /// ```
 /// use mmbuf::{Layout, MultiMeshInstance, Rows2d, TransformFormat};
@@ -36,7 +38,7 @@ use crate::layout::Layout;
 )]
 pub trait MultiMeshInstance {
     /// The record in the buffer: `STRIDE_BYTES` long, with the alignment of `f32`.
-    type Packed: Pod;
+    type Packed: Record;
 
     /// The formats of the record.
     const LAYOUT: Layout;
@@ -53,13 +55,9 @@ pub trait MultiMeshInstance {
     /// and give the same bits.
     fn pack(&self) -> Self::Packed;
 
-    /// What turns the result of `__stage` into the result of `pack`.
     #[doc(hidden)]
-    const __STAGING: Staging = Staging::finished(Self::LAYOUT.transform);
-
-    /// Whether the crate that derived this is compiled with optimisation.
-    #[doc(hidden)]
-    const __OPTIMISED: bool = false;
+    const __DESCRIPTION: Description =
+        Description::of_records(Self::LAYOUT.transform, false, Self::Packed::__FIELDS);
 
     #[doc(hidden)]
     #[inline(always)]
@@ -76,53 +74,28 @@ pub trait MultiMeshInstance {
         }
     }
 
-    /// The struct's name, which shader code is named after.
-    #[doc(hidden)]
-    const __NAME: &'static str = "Instance";
-
-    #[doc(hidden)]
-    fn __custom_fields() -> CustomFields {
-        [None; 4]
-    }
-
-    /// False for the record of a generic struct, if its `__custom_fields` depend on the parameters.
-    #[doc(hidden)]
-    const __KNOWS_FIELDS: bool = true;
-
-    /// The `#[extra]` fields, in the order of their words.
-    #[doc(hidden)]
-    const __EXTRA_FIELDS: &'static [ExtraField] = &[];
-
-    /// How many 32-bit words the `#[extra]` fields take.
-    #[doc(hidden)]
-    const __EXTRA_WORDS: usize = 0;
-
-    /// True for the record of a struct with `#[extra]` fields, which leaves them out.
-    #[doc(hidden)]
-    const __LOST_EXTRAS: bool = false;
-
-    /// Writes the `#[extra]` fields to `__EXTRA_WORDS` words.
+    /// Writes the words of the `#[extra]` fields.
     #[doc(hidden)]
     #[inline(always)]
     fn __extras(&self, _words: &mut [u32]) {}
 }
 
-/// The field that starts at each lane of the custom data.
-pub type CustomFields = [Option<CustomField>; 4];
-
-/// A field's share of the custom data.
-#[derive(Clone, Copy, Debug)]
-pub struct CustomField {
-    /// The name for its accessor in a shader, without the struct's.
-    pub name: &'static str,
-    /// How many lanes it fills.
-    pub width: usize,
-    /// What the lanes hold.
-    pub kind: LaneKind,
+/// The floats of one instance, as the buffer stores them.
+///
+/// The derive implements it for the records that it generates. [`Rows2d`], [`Rows3d`] and arrays
+/// have it too. For a `Pod` struct of your own, write `impl mmbuf::Record for MyRecord {}`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a record",
+    note = "for a `Pod` struct of your own, add `impl mmbuf::Record for {Self} {{}}`"
+)]
+pub trait Record: Pod {
+    #[doc(hidden)]
+    const __FIELDS: Fields = Fields::UNNAMED;
 }
 
-/// An `#[extra]` field, whose `width` is in words.
-pub type ExtraField = CustomField;
+impl Record for Rows2d {}
+impl Record for Rows3d {}
+impl<T: Pod, const N: usize> Record for [T; N] {}
 
 macro_rules! through_reference {
     ($($reference:ty),*) => {$(
@@ -130,18 +103,7 @@ macro_rules! through_reference {
         impl<T: MultiMeshInstance + ?Sized> MultiMeshInstance for $reference {
             type Packed = T::Packed;
             const LAYOUT: Layout = T::LAYOUT;
-            const __STAGING: Staging = T::__STAGING;
-            const __NAME: &'static str = T::__NAME;
-            const __OPTIMISED: bool = T::__OPTIMISED;
-            const __KNOWS_FIELDS: bool = T::__KNOWS_FIELDS;
-            const __EXTRA_FIELDS: &'static [ExtraField] = T::__EXTRA_FIELDS;
-            const __EXTRA_WORDS: usize = T::__EXTRA_WORDS;
-            const __LOST_EXTRAS: bool = T::__LOST_EXTRAS;
-
-            #[inline(always)]
-            fn __extras(&self, words: &mut [u32]) {
-                T::__extras(self, words);
-            }
+            const __DESCRIPTION: Description = T::__DESCRIPTION;
 
             #[inline(always)]
             fn pack(&self) -> T::Packed {
@@ -158,8 +120,9 @@ macro_rules! through_reference {
                 kernel::prefetch::<T>(self);
             }
 
-            fn __custom_fields() -> CustomFields {
-                T::__custom_fields()
+            #[inline(always)]
+            fn __extras(&self, words: &mut [u32]) {
+                T::__extras(self, words);
             }
         }
     )*};
@@ -167,17 +130,26 @@ macro_rules! through_reference {
 
 through_reference!(&T, &mut T);
 
+/// How many 32-bit words the extras of one `T` take.
+#[inline(always)]
+pub(crate) const fn extra_words<T: MultiMeshInstance>() -> usize {
+    const { T::__DESCRIPTION.fields.extra_words() }
+}
+
 /// The body of a derived `pack`.
 #[inline(always)]
 pub fn pack_one<T: MultiMeshInstance + ?Sized>(instance: &T) -> T::Packed {
     let mut record = [instance.__stage()];
-    if const { T::__STAGING.is_finished() } {
+    if const { T::__DESCRIPTION.staging.is_finished() } {
         return record[0];
     }
-    if const { T::__OPTIMISED } {
-        kernel::finish_one(T::__STAGING, bytemuck::cast_slice_mut(&mut record));
+    if const { T::__DESCRIPTION.optimised } {
+        kernel::finish_one(T::__DESCRIPTION.staging, bytemuck::cast_slice_mut(&mut record));
     } else {
-        kernel::finish_one_out_of_line(T::__STAGING, bytemuck::cast_slice_mut(&mut record));
+        kernel::finish_one_out_of_line(
+            T::__DESCRIPTION.staging,
+            bytemuck::cast_slice_mut(&mut record),
+        );
     }
     record[0]
 }

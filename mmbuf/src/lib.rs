@@ -46,6 +46,7 @@ pub mod convert;
 #[doc(hidden)]
 #[path = "support.rs"]
 pub mod __private;
+mod description;
 mod error;
 #[cfg(feature = "gdnative")]
 pub mod gdnative;
@@ -60,7 +61,7 @@ mod spatial;
 mod upload;
 
 pub use error::Error;
-pub use instance::MultiMeshInstance;
+pub use instance::{MultiMeshInstance, Record};
 pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
 /// Makes a struct a MultiMesh instance, and generates its record: `BulletPacked` for `Bullet`.
 ///

@@ -6,7 +6,8 @@ pub use bytemuck::{Pod, Zeroable};
 
 pub use crate::convert::custom::LaneKind;
 use crate::convert::{ExtraValue, Lane, ToCustom, ToExtra};
-pub use crate::instance::{CustomField, CustomFields, ExtraField, pack_one};
+pub use crate::description::{CustomField, Description, Field, Fields, LaneMotion};
+pub use crate::instance::{Record, pack_one};
 use crate::kernel::srgb_to_linear;
 pub use crate::kernel::{
     Rotation2d, Rotation3d, Staged, Staging, flip_scale, scaled_basis, stage2d, stage3d, with_up,
@@ -55,9 +56,26 @@ pub fn lane_bytes<L: Lane, const N: usize>(lanes: [L; N]) -> [u8; N] {
 }
 
 /// The kind of the lanes that `read` returns, whose type may have no name after a `with`.
-#[inline(always)]
-pub fn lane_kind<'a, T: ?Sized, L: Lane, const N: usize>(_read: fn(&'a T) -> [L; N]) -> LaneKind {
+pub const fn lane_kind<'a, T: ?Sized, L: Lane, const N: usize>(
+    _read: fn(&'a T) -> [L; N],
+) -> LaneKind {
     L::KIND
+}
+
+/// Describes a field of the custom data. Only floats interpolate.
+pub const fn custom_field(field: Field, motion: LaneMotion) -> Option<CustomField> {
+    if let LaneMotion::Wrap(period) = motion {
+        assert!(
+            matches!(field.kind, LaneKind::Float),
+            "`wrap` is for floats, since integers and `bool`s never interpolate: remove it, or make the value a float"
+        );
+        assert!(
+            period > 0. && period.is_finite(),
+            "the period of `wrap` must be positive and finite, as in `wrap = 1.0`"
+        );
+    }
+    let motion = if matches!(field.kind, LaneKind::Float) { motion } else { LaneMotion::Snap };
+    Some(CustomField { field, motion })
 }
 
 /// Applies `srgb_to_linear` to the lanes of a color from `first_lane` on, except to alpha.
@@ -79,17 +97,8 @@ pub fn extra_value<T: ToExtra<Value = V> + ?Sized, V: ExtraValue>(value: &T) -> 
 pub const fn extra_field<'a, T: ?Sized, V: ExtraValue>(
     name: &'static str,
     _read: fn(&'a T) -> V,
-) -> ExtraField {
-    ExtraField { name, width: V::WORDS, kind: V::KIND }
-}
-
-/// The words that all of `fields` take.
-pub const fn count_words(mut fields: &[ExtraField]) -> usize {
-    let mut words = 0;
-    while let [first, rest @ ..] = fields {
-        (words, fields) = (words + first.width, rest);
-    }
-    words
+) -> Field {
+    Field { name, width: V::WORDS, kind: V::KIND }
 }
 
 /// Writes `value` to the front of `words`, and moves past it.

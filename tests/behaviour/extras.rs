@@ -5,7 +5,7 @@ use mmbuf::convert::ToExtra;
 use mmbuf::{MultiMeshInstance, Rows2d};
 
 fn words<T: MultiMeshInstance>(item: T) -> Vec<u32> {
-    let mut words = vec![0xdead; T::__EXTRA_WORDS];
+    let mut words = vec![0xdead; T::__DESCRIPTION.fields.extra_words()];
     item.__extras(&mut words);
     words
 }
@@ -63,7 +63,8 @@ fn words_are_in_the_order_of_the_source_and_no_part_of_the_record() {
     assert_eq!(words(&unit), [4, 5, 1, 7]);
     assert_eq!(mmbuf::as_floats(&[unit.pack()]), mmbuf::as_floats(&[Rows2d::IDENTITY]));
     assert_eq!(words(unit.pack()), [0_u32; 0]);
-    assert_eq!([Unit::__LOST_EXTRAS, UnitPacked::__LOST_EXTRAS], [false, true]);
+    let described = [Unit::__DESCRIPTION, UnitPacked::__DESCRIPTION];
+    assert_eq!(described.map(|it| it.fields.extras.is_some()), [true, false]);
 }
 
 #[test]

@@ -107,7 +107,8 @@ fn a_generic_record_knows_the_fields_that_no_parameter_decides() {
     let include = shader::include::<KnownPacked>();
     assert_eq!(functions(&include), ["bvec2 known_1", "int known_2"]);
     assert_eq!(shader::include::<Known<[f32; 2], u32>>(), include);
-    assert_eq!([KnownPacked::__KNOWS_FIELDS, UnknownPacked::__KNOWS_FIELDS], [true, false]);
+    let described = [KnownPacked::__DESCRIPTION, UnknownPacked::__DESCRIPTION];
+    assert_eq!(described.map(|it| it.fields.custom.is_some()), [true, false]);
     assert_eq!(functions(&shader::include::<Unknown<u8>>()), ["int unknown_1"]);
 }
 

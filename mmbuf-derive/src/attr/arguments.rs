@@ -66,6 +66,7 @@ fn argument(input: ParseStream<'_>, mistakes: &mut Mistakes) -> syn::Result<Opti
     let word = input.call(Ident::parse_any)?;
     let value = match input.parse::<Option<Token![=]>>()? {
         Some(_) if word == "from" => Some(input.parse()?),
+        Some(_) if word == "wrap" => Some(up_to_comma(input)?),
         Some(_) => Some(value(input)?),
         None => None,
     };

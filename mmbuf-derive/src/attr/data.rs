@@ -4,7 +4,7 @@ use syn::Ident;
 
 use super::arguments::Argument;
 use crate::mistakes::Mistakes;
-use crate::model::{DataField, Format, Source};
+use crate::model::{DataField, Format, Motion, Source};
 
 pub(super) fn read<'a>(
     source: Source<'a>,
@@ -21,6 +21,7 @@ pub(super) fn read<'a>(
         lanes: 0..4,
         lanes_word: name.clone(),
         conversion: None,
+        motion: None,
     };
     let letters = field.spell(0..4);
     for argument in arguments {
@@ -46,6 +47,14 @@ pub(super) fn read<'a>(
             (field.lanes, field.lanes_word) = (start..start + word.len(), argument.flag(mistakes));
         } else if word == conversion {
             field.conversion = Some(argument.flag(mistakes));
+        } else if !is_color && (word == "snap" || word == "wrap") {
+            if field.motion.is_some() {
+                mistakes.add(
+                    &argument.word,
+                    "a lane that snaps is not interpolated, so it cannot wrap: keep `snap` or `wrap`",
+                );
+            }
+            field.motion = Some(motion(argument, mistakes));
         } else {
             mistakes.add(&argument.word, explain_unknown(&word, name, letters, conversion));
         }
@@ -66,6 +75,20 @@ pub(super) fn read<'a>(
     field
 }
 
+fn motion(argument: Argument, mistakes: &mut Mistakes) -> Motion {
+    if argument.word == "snap" {
+        return Motion { word: argument.flag(mistakes), period: None };
+    }
+    let period = argument.value.filter(|period| !period.is_empty());
+    if period.is_none() {
+        mistakes.add(
+            &argument.word,
+            "`wrap` takes the period after which the value repeats, as in `wrap = 1.0`",
+        );
+    }
+    Motion { word: argument.word, period }
+}
+
 fn explain_unknown(word: &str, attribute: &Ident, letters: &str, conversion: &str) -> String {
     let looks_like_lanes = word.chars().all(|letter| "xyzwrgba".contains(letter));
     let looks_like_format =
@@ -80,7 +103,7 @@ fn explain_unknown(word: &str, attribute: &Ident, letters: &str, conversion: &st
             "`{word}` is not a run of the four lanes `{letters}`: name neighbours in order, such as `{one}`, `{two}` or `{three}`"
         )
     } else {
-        let name = if attribute == "custom" { "`name`, " } else { "" };
+        let name = if attribute == "custom" { "`snap`, `wrap`, `name`, " } else { "" };
         format!(
             "unknown argument `{word}`: `#[{attribute}]` takes a format (`f32` or `u8`), lanes (a run of `{letters}`), `{conversion}`, {name}`with` and `from`"
         )

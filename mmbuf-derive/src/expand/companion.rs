@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::DeriveInput;
 
 use super::conversion::this;
-use super::{Expansion, lane_type};
+use super::{Expansion, is_optimised, lane_type};
 use crate::model::Part;
 
 impl Expansion<'_> {
@@ -30,16 +30,20 @@ impl Expansion<'_> {
             values.extend(quote!(custom: #value,));
         }
 
-        let constants = self.constants();
+        let layout = self.layout();
         let staged = format_ident!("Transform{}d", self.dimensions());
         let srgb = self.stages_srgb();
         let whole = self.instance.transforms.iter().any(|field| field.part == Part::Whole);
-        let (custom_fields, extras) = (self.custom_fields_of_instance(), self.extras());
+        let (optimised, described) = (is_optimised(), self.fields_of_instance());
+        let write_extras = self.write_extras();
         let instance_impl = self.implement(quote! {
             type Packed = #record;
-            #constants
-            const __STAGING: #private::Staging =
-                #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, whole: #whole };
+            #layout
+            const __DESCRIPTION: #private::Description = #private::Description {
+                staging: #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, whole: #whole },
+                optimised: #optimised,
+                fields: #described,
+            };
 
             #[inline]
             fn pack(&self) -> #record {
@@ -52,16 +56,16 @@ impl Expansion<'_> {
                 #record { #values }
             }
 
-            #custom_fields
-            #extras
+            #write_extras
         });
 
         let pod = self.implement_pod(
             &record,
             quote!(),
             quote!(<#record as #runtime::MultiMeshInstance>::STRIDE_BYTES),
+            self.fields_of_record(),
         );
-        let (record_fields, lost_extras) = (self.custom_fields_of_record(), extras.is_some());
+        let record_description = self.record_description();
         quote! {
             #[doc = #doc]
             #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::cmp::PartialEq)]
@@ -74,15 +78,13 @@ impl Expansion<'_> {
             #[automatically_derived]
             impl #runtime::MultiMeshInstance for #record {
                 type Packed = Self;
-                #constants
-                const __LOST_EXTRAS: ::core::primitive::bool = #lost_extras;
+                #layout
+                #record_description
 
                 #[inline(always)]
                 fn pack(&self) -> Self {
                     *self
                 }
-
-                #record_fields
             }
         }
     }

@@ -10,7 +10,6 @@ mod values;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::ext::IdentExt;
 
 use crate::mistakes::Mistakes;
 use crate::model::{Format, Instance};
@@ -67,8 +66,8 @@ impl Expansion<'_> {
         quote!(#runtime::#rows)
     }
 
-    /// The constants that a struct shares with its companion.
-    fn constants(&self) -> TokenStream {
+    /// The `LAYOUT` that a struct shares with its companion.
+    fn layout(&self) -> TokenStream {
         let (runtime, private) = (&self.runtime, &self.private);
         let transform = format_ident!("Transform{}d", self.dimensions());
         let [color, custom] = [&self.instance.colors, &self.instance.customs].map(|fields| {
@@ -78,33 +77,48 @@ impl Expansion<'_> {
                 None => quote!(#private::None),
             }
         });
-        let (name, optimised) = (self.instance.input.ident.unraw().to_string(), is_optimised());
         quote! {
             const LAYOUT: #runtime::Layout = #runtime::Layout {
                 transform: #private::Dimensions::#transform,
                 color: #color,
                 custom: #custom,
             };
-            const __NAME: &'static ::core::primitive::str = #name;
-            const __OPTIMISED: ::core::primitive::bool = #optimised;
         }
     }
 
-    /// The `Pod` impl of a `#[repr(C)]` record, whose fields the caller knows to be `Pod` and to
+    /// The `__DESCRIPTION` of a type that is its own record.
+    fn record_description(&self) -> TokenStream {
+        let (runtime, private, optimised) = (&self.runtime, &self.private, is_optimised());
+        quote! {
+            const __DESCRIPTION: #private::Description = #private::Description::of_records(
+                <Self as #runtime::MultiMeshInstance>::LAYOUT.transform,
+                #optimised,
+                <Self as #private::Record>::__FIELDS,
+            );
+        }
+    }
+
+    /// The `Pod` and `Record` impls of a `#[repr(C)]` record, whose fields the caller knows to be `Pod` and to
     /// take `field_bytes` in all. The assertion then rules out padding.
     fn implement_pod(
         &self,
         record: &Ident,
         bounds: TokenStream,
         field_bytes: TokenStream,
+        fields: TokenStream,
     ) -> TokenStream {
-        let private = &self.private;
+        let (private, periods) = (&self.private, self.check_periods(record));
         quote! {
             const _: () = #private::assert_no_padding::<#record>(#field_bytes);
             #[automatically_derived]
             unsafe impl #private::Zeroable for #record {}
             #[automatically_derived]
             unsafe impl #private::Pod for #record #bounds {}
+            #[automatically_derived]
+            impl #private::Record for #record #bounds {
+                const __FIELDS: #private::Fields = #fields;
+            }
+            #periods
         }
     }
 }

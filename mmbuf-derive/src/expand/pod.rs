@@ -8,31 +8,32 @@ use crate::model::{Field, Format};
 
 impl Expansion<'_> {
     pub(super) fn pod(&self) -> TokenStream {
-        let (private, constants) = (&self.private, self.constants());
+        let (private, layout) = (&self.private, self.layout());
         let name = &self.instance.input.ident;
         // This is `Self`. If `Copy` is missing it becomes an erroneous type, which the compiler
         // reports once rather than for each impl.
         let record =
             quote!(<[(); <#name as #private::PodStruct>::CHECKED] as #private::After<#name>>::Type);
-        let custom_fields = self.custom_fields(|field| match field.format {
+        let custom = self.custom_fields(|field| match field.format {
             Format::U8 => quote!(#private::LaneKind::Unsigned),
             Format::F32 => quote!(#private::LaneKind::Float),
         });
+        let description = self.record_description();
         let mut tokens = self.implement(quote! {
             type Packed = #record;
-            #constants
+            #layout
+            #description
 
             #[inline(always)]
             fn pack(&self) -> Self {
                 #private::copy(self)
             }
-
-            #custom_fields
         });
         tokens.extend(self.implement_pod(
             name,
             quote!(where #record: ::core::marker::Copy),
             self.pod_field_bytes(),
+            self.fields(custom, quote!(#private::Some(&[]))),
         ));
         tokens
     }

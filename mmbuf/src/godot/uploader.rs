@@ -16,7 +16,7 @@ use super::renderer::tick;
 use super::target::Target;
 use super::writer::{Begun, Previous, Records, Writer, hand_back};
 use crate::error::Error;
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::pack::{Items, Source, drive};
 use crate::shader::extras_uniform;
 use crate::upload::blend::discrete_lanes;
@@ -109,8 +109,8 @@ impl<T: MultiMeshInstance> Uploader<T> {
     fn with(target: Target, own_copy: Option<OwnCopy>, bounds: Bounds) -> Self {
         const { check_extras::<T, T>() };
         let mut writer = Writer::new(target, own_copy, bounds);
-        writer.extras =
-            (T::__EXTRA_WORDS > 0).then(|| Extras::new(&extras_uniform::<T>(), T::__EXTRA_WORDS));
+        writer.extras = (extra_words::<T>() > 0)
+            .then(|| Extras::new(&extras_uniform::<T>(), extra_words::<T>()));
         let writer = Watched::new(writer);
         Self { writer, bounds, packer: Packer::default(), keys: None, instance: PhantomData }
     }
@@ -396,7 +396,7 @@ impl<T: MultiMeshInstance> Uploader<T> {
 /// Stops the build unless items of type `I` bring the extras of `T`.
 pub(super) const fn check_extras<T: MultiMeshInstance, I: MultiMeshInstance>() {
     assert!(
-        !I::__LOST_EXTRAS && I::__EXTRA_WORDS == T::__EXTRA_WORDS,
+        I::__DESCRIPTION.fields.extras.is_some() && extra_words::<I>() == extra_words::<T>(),
         "ready records cannot carry `#[extra]` fields, which are no part of a record: upload the structs themselves, or references to them"
     );
 }

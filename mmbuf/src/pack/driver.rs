@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::sink::Sink;
 use super::source::Source;
 use crate::error::Error;
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::BoundsBuilder;
 
 /// Floats per record, from the type itself rather than from constants that anyone may implement.
@@ -31,9 +31,9 @@ pub(crate) fn drive<T: MultiMeshInstance>(
     let mut count = 0;
     while let wanted @ 1.. = source.remaining() {
         let records = sink.room(count, wanted)?;
-        let words = count * T::__EXTRA_WORDS..(count + records.len()) * T::__EXTRA_WORDS;
+        let words = count * extra_words::<T>()..(count + records.len()) * extra_words::<T>();
         let extras = match &mut extras {
-            Some(extras) if T::__EXTRA_WORDS > 0 => {
+            Some(extras) if extra_words::<T>() > 0 => {
                 extras.resize(extras.len().max(words.end), 0);
                 &mut extras[words]
             }
@@ -59,7 +59,7 @@ impl<'a, T: MultiMeshInstance> Output<'a, T> {
 
     #[inline(always)]
     pub(super) fn range(self, range: Range<usize>) -> Self {
-        let words = range.start * T::__EXTRA_WORDS..range.end * T::__EXTRA_WORDS;
+        let words = range.start * extra_words::<T>()..range.end * extra_words::<T>();
         Self {
             records: &mut self.records[range],
             extras: self.extras.get_mut(words).unwrap_or_default(),
@@ -73,8 +73,8 @@ impl<'a, T: MultiMeshInstance> Output<'a, T> {
 
     #[inline(always)]
     pub(super) fn write_extras(&mut self, index: usize, item: &T) {
-        if const { T::__EXTRA_WORDS > 0 } && !self.extras.is_empty() {
-            item.__extras(&mut self.extras[index * T::__EXTRA_WORDS..][..T::__EXTRA_WORDS]);
+        if const { extra_words::<T>() > 0 } && !self.extras.is_empty() {
+            item.__extras(&mut self.extras[index * extra_words::<T>()..][..extra_words::<T>()]);
         }
     }
 }

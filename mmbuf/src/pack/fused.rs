@@ -5,7 +5,7 @@
 use fearless_simd::{Level, dispatch};
 
 use super::driver::{Output, stride_of};
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::{Block, BoundsBuilder, Finisher, InPlace, Math, Rows, Scalar};
 
 /// The widest block. Every other width divides it.
@@ -42,28 +42,29 @@ fn pack_on<M: Math, T: MultiMeshInstance>(
     output: Output<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
-    let mut finisher = Finisher::new(math, T::__STAGING, bounds.mesh);
+    let mut finisher = Finisher::new(math, T::__DESCRIPTION.staging, bounds.mesh);
     let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(M::WIDTH);
-    let mut extras = output.extras.chunks_exact_mut(M::WIDTH * T::__EXTRA_WORDS.max(1));
+    let mut extras = output.extras.chunks_exact_mut(M::WIDTH * extra_words::<T>().max(1));
     let blocks = output.records.chunks_exact_mut(M::WIDTH);
     for (items, records) in items.chunks_exact(M::WIDTH).zip(blocks) {
         for item in ahead.next().unwrap_or_default() {
             item.__prefetch();
         }
-        if const { T::__STAGING.rows() == 2 } {
+        if const { T::__DESCRIPTION.staging.rows() == 2 } {
             finisher.transforms2d(&mut Fused { items, records });
         } else {
             finisher.transforms3d(&mut Fused { items, records });
         }
-        if const { T::__STAGING.srgb } {
+        if const { T::__DESCRIPTION.staging.srgb } {
             let stride = stride_of::<T::Packed>();
-            let floats = &mut bytemuck::cast_slice_mut(records)[T::__STAGING.rows() * 4..];
+            let floats =
+                &mut bytemuck::cast_slice_mut(records)[T::__DESCRIPTION.staging.rows() * 4..];
             finisher.colors(&mut InPlace { floats, stride, last: (M::WIDTH - 1) * stride });
         }
-        if const { T::__EXTRA_WORDS > 0 }
+        if const { extra_words::<T>() > 0 }
             && let Some(extras) = extras.next()
         {
-            for (item, words) in items.iter().zip(extras.chunks_exact_mut(T::__EXTRA_WORDS)) {
+            for (item, words) in items.iter().zip(extras.chunks_exact_mut(extra_words::<T>())) {
                 item.__extras(words);
             }
         }

@@ -87,7 +87,7 @@ pub fn pack_with_bounds<T: MultiMeshInstance>(
 /// assert_eq!(row[7].transform.origin(), [7.0, 0.0]);
 /// ```
 pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Vec<T::Packed> {
-    if const { T::__STAGING.is_finished() } {
+    if const { T::__DESCRIPTION.staging.is_finished() } {
         return items.into_iter().map(|item| item.pack()).collect();
     }
     into_vec(Items::new(items))

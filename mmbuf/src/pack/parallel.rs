@@ -7,7 +7,7 @@ use super::driver::Output;
 use super::fused::BLOCK;
 use super::{Source, into_exact, stride_of};
 use crate::error::Error;
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::BoundsBuilder;
 use crate::layout::Aabb;
 
@@ -129,7 +129,7 @@ fn fill_on_threads<T: MultiMeshInstance + Sync>(
     let job = (items.len() / (threads * JOBS_PER_THREAD)).next_multiple_of(BLOCK);
     // `Pod` does not promise `Send`, so the records cross threads as floats.
     let floats = bytemuck::cast_slice_mut::<_, f32>(output.records);
-    let extras = output.extras.chunks_mut(job * T::__EXTRA_WORDS.max(1));
+    let extras = output.extras.chunks_mut(job * extra_words::<T>().max(1));
     let jobs = Mutex::new(
         items
             .chunks(job)

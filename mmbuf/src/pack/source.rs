@@ -5,7 +5,7 @@ use fearless_simd::Level;
 
 use super::driver::{Output, stride_of};
 use super::fused::{self, BLOCK, PREFETCH_DISTANCE};
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::{self, BoundsBuilder};
 
 /// Instances handled between two passes: few enough to still be in the L1 cache for the second.
@@ -85,7 +85,7 @@ impl<T: MultiMeshInstance, I: Iterator<Item = T>> Source for Items<I> {
             return 0;
         };
         let room = output.records.len();
-        let count = if const { T::__OPTIMISED && size_of::<T>() <= LARGEST_GATHERED }
+        let count = if const { T::__DESCRIPTION.optimised && size_of::<T>() <= LARGEST_GATHERED }
             && needs_kernel::<T>(bounds)
         {
             gather(first, &mut rest, output, bounds)
@@ -101,13 +101,13 @@ impl<T: MultiMeshInstance, I: Iterator<Item = T>> Source for Items<I> {
 /// Whether a plain loop is fastest when no bounds are wanted. A whole 3D transform is three vector
 /// moves already, and the `u8` format does not fill vectors.
 pub(super) const fn is_a_copy<T: MultiMeshInstance>() -> bool {
-    let staging = T::__STAGING;
+    let staging = T::__DESCRIPTION.staging;
     staging.is_finished() && (staging.whole && staging.rows() == 3 || !T::LAYOUT.fits_godot4())
 }
 
 #[inline(always)]
 fn needs_kernel<T: MultiMeshInstance>(bounds: &BoundsBuilder) -> bool {
-    !T::__STAGING.is_finished() || bounds.mesh.is_some()
+    !T::__DESCRIPTION.staging.is_finished() || bounds.mesh.is_some()
 }
 
 /// Fills all of `output` from the front of `items`. Those beyond it are only prefetched.
@@ -118,7 +118,7 @@ fn pack_slice<T: MultiMeshInstance>(
     bounds: &mut BoundsBuilder,
 ) {
     let (count, mut done) = (output.records.len(), 0);
-    if const { is_a_copy::<T>() && T::__EXTRA_WORDS == 0 } && bounds.mesh.is_none() {
+    if const { is_a_copy::<T>() && extra_words::<T>() == 0 } && bounds.mesh.is_none() {
         return output
             .records
             .iter_mut()
@@ -126,7 +126,7 @@ fn pack_slice<T: MultiMeshInstance>(
             .for_each(|(record, item)| *record = item.__stage());
     }
     // The fused loop is compiled with the user's crate, and crawls unless that is optimised.
-    if const { T::__OPTIMISED } {
+    if const { T::__DESCRIPTION.optimised } {
         done = count / BLOCK * BLOCK;
         if done > 0 {
             fused::pack_blocks(Level::new(), items, output.reborrow().range(0..done), bounds);
@@ -188,7 +188,13 @@ fn pack_in_place<T: MultiMeshInstance>(
         }
         if needs_kernel::<T>(bounds) {
             let floats = bytemuck::cast_slice_mut(&mut output.records[start..count]);
-            kernel::finish(Level::new(), T::__STAGING, floats, stride_of::<T::Packed>(), bounds);
+            kernel::finish(
+                Level::new(),
+                T::__DESCRIPTION.staging,
+                floats,
+                stride_of::<T::Packed>(),
+                bounds,
+            );
         }
         if count < end {
             break;

@@ -5,7 +5,8 @@ use fearless_simd::{Fallback, Level, Simd};
 
 use super::driver::Output;
 use super::fused::{BLOCK, pack_blocks};
-use crate::kernel::{BoundsBuilder, Staging, finish};
+use crate::description::Description;
+use crate::kernel::{BoundsBuilder, finish};
 use crate::{Aabb, Error, Layout, MultiMeshInstance, Rows2d, Rows3d, as_floats};
 
 const MESH: Aabb = Aabb { min: [-1., 0.25, -3.], max: [0.5, 2., -1.] };
@@ -47,8 +48,7 @@ struct Optimised<T>(T);
 impl<T: MultiMeshInstance> MultiMeshInstance for Optimised<T> {
     type Packed = T::Packed;
     const LAYOUT: Layout = T::LAYOUT;
-    const __STAGING: Staging = T::__STAGING;
-    const __OPTIMISED: bool = true;
+    const __DESCRIPTION: Description = Description { optimised: true, ..T::__DESCRIPTION };
 
     fn pack(&self) -> T::Packed {
         self.0.pack()
@@ -68,7 +68,7 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
         for item in &items {
             finish(
                 Level::new(),
-                T::__STAGING,
+                T::__DESCRIPTION.staging,
                 bytemuck::cast_slice_mut(&mut [item.__stage()]),
                 T::STRIDE,
                 &mut single_bounds,
@@ -103,7 +103,7 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
             let mut bounds = BoundsBuilder::checked(MESH).unwrap();
             finish(
                 level,
-                T::__STAGING,
+                T::__DESCRIPTION.staging,
                 bytemuck::cast_slice_mut(&mut records),
                 T::STRIDE,
                 &mut bounds,

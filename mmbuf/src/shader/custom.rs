@@ -2,15 +2,16 @@
 
 use super::{Accessor, type_name};
 use crate::convert::custom::LaneKind;
-use crate::instance::{CustomField, MultiMeshInstance};
+use crate::description::Field;
+use crate::instance::MultiMeshInstance;
 use crate::layout::Format;
 
 pub(super) fn accessors<T: MultiMeshInstance>() -> impl Iterator<Item = Accessor> {
-    let fields = T::__custom_fields().into_iter().enumerate();
-    fields.filter_map(|(start, field)| Some(accessor(field?, start, T::LAYOUT.custom)))
+    let fields = T::__DESCRIPTION.fields.custom.into_iter().flatten().enumerate();
+    fields.filter_map(|(start, custom)| Some(accessor(custom?.field, start, T::LAYOUT.custom)))
 }
 
-fn accessor(field: CustomField, start: usize, format: Option<Format>) -> Accessor {
+fn accessor(field: Field, start: usize, format: Option<Format>) -> Accessor {
     let scalar = match field.kind {
         LaneKind::Float => "float",
         LaneKind::Unsigned | LaneKind::Signed => "int",

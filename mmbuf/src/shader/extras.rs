@@ -5,7 +5,7 @@
 
 use super::{Accessor, prefix, type_name};
 use crate::convert::custom::LaneKind;
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 
 /// The name of the texture's uniform.
 pub(crate) fn extras_uniform<T: MultiMeshInstance>() -> String {
@@ -19,11 +19,11 @@ pub(super) fn word_function<T: MultiMeshInstance>() -> String {
 
 /// The uniform and the function that reads it, if `T` has extras.
 pub(super) fn declarations<T: MultiMeshInstance>() -> String {
-    if T::__EXTRA_WORDS == 0 {
+    if extra_words::<T>() == 0 {
         return String::new();
     }
     let (texture, function, words) =
-        (extras_uniform::<T>(), word_function::<T>(), T::__EXTRA_WORDS);
+        (extras_uniform::<T>(), word_function::<T>(), extra_words::<T>());
     format!(
         "
 uniform highp sampler2D {texture} : hint_default_transparent, filter_nearest;
@@ -41,7 +41,7 @@ uint {function}(int mmbuf_instance_id, int mmbuf_offset) {{
 
 pub(super) fn accessors<T: MultiMeshInstance>() -> impl Iterator<Item = Accessor> {
     let mut offsets = 0..;
-    T::__EXTRA_FIELDS.iter().map(move |field| {
+    T::__DESCRIPTION.fields.extras.into_iter().flatten().map(move |field| {
         let (scalar, decode) = match field.kind {
             LaneKind::Float => ("float", "uintBitsToFloat"),
             LaneKind::Unsigned => ("uint", ""),

@@ -24,11 +24,11 @@ use crate::instance::MultiMeshInstance;
 pub fn include<T: MultiMeshInstance>() -> String {
     const {
         assert!(
-            T::__KNOWS_FIELDS,
+            T::__DESCRIPTION.fields.custom.is_some(),
             "this record cannot know the types of its generic struct's custom data: pass the struct itself, as in `include::<Unit<f32>>()`"
         );
         assert!(
-            !T::__LOST_EXTRAS,
+            T::__DESCRIPTION.fields.extras.is_some(),
             "a record leaves out its struct's extras: pass the struct itself, as in `include::<Unit>()`"
         );
     }

@@ -41,7 +41,7 @@ fn snake_case(name: &str) -> String {
 
 /// The start of every generated function's name.
 fn prefix<T: MultiMeshInstance>() -> String {
-    let name = snake_case(T::__NAME);
+    let name = snake_case(T::__DESCRIPTION.fields.name);
     // GLSL reserves `gl_`, and no name may start with a digit.
     let reserved = name == "gl" || name.starts_with("gl_");
     if reserved || !name.starts_with(|first: char| first.is_ascii_alphabetic()) {

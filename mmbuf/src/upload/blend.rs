@@ -18,14 +18,14 @@ pub(crate) const SNAPS: u32 = u32::MAX;
 pub(crate) fn discrete_lanes<T: MultiMeshInstance>() -> [bool; 4] {
     const {
         assert!(
-            T::__KNOWS_FIELDS,
-            "the record of a generic struct does not know which of its lanes are integers, which must not blend: name the struct as the `Uploader`'s type"
-        );
-    }
+            T::__DESCRIPTION.fields.custom.is_some(),
+            "the record of a generic struct does not know"
+        )
+    };
     let mut discrete = [false; 4];
-    for (start, field) in T::__custom_fields().into_iter().enumerate() {
-        if let Some(field) = field.filter(|field| field.kind != LaneKind::Float) {
-            discrete[start..start + field.width].fill(true);
+    for (start, custom) in T::__DESCRIPTION.fields.custom.into_iter().flatten().enumerate() {
+        if let Some(custom) = custom.filter(|custom| custom.field.kind != LaneKind::Float) {
+            discrete[start..start + custom.field.width].fill(true);
         }
     }
     discrete

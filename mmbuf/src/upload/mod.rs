@@ -20,7 +20,7 @@ pub(crate) mod storage;
 pub(crate) mod texture;
 
 use crate::error::Error;
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::layout::Layout;
 
 /// The most instances that an upload may have, and why.
@@ -65,7 +65,7 @@ pub(crate) const fn checked_layout<T: MultiMeshInstance>() -> Layout {
 /// Stops the build of an upload that has no texture for the extras of `T`.
 pub(crate) const fn refuse_extras<T: MultiMeshInstance>() {
     assert!(
-        T::__EXTRA_WORDS == 0 && !T::__LOST_EXTRAS,
+        extra_words::<T>() == 0 && T::__DESCRIPTION.fields.extras.is_some(),
         "this upload cannot carry `#[extra]` fields, which are no part of a record and need a texture: give the structs themselves to a Godot 4 `Uploader`, or make the fields `#[custom]`"
     );
 }

@@ -6,7 +6,7 @@ use super::Limit;
 use super::order::{Order, Sorter};
 use super::storage::{Limited, Storage};
 use crate::error::Error;
-use crate::instance::MultiMeshInstance;
+use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::BoundsBuilder;
 use crate::layout::vector::origin;
 use crate::pack::{Items, Source, as_floats, drive};
@@ -71,11 +71,11 @@ impl Packer {
             floats.chunks_exact(T::STRIDE).map(|record| origin(record, T::LAYOUT.transform.rows()));
         self.sorter.sort(self.order, origins);
         self.sorter.arrange(floats, out.at_least(floats.len())?, T::STRIDE);
-        if T::__EXTRA_WORDS > 0 {
+        if extra_words::<T>() > 0 {
             self.extras.clear();
             for &index in &self.sorter.indices {
                 self.extras
-                    .extend(&extras[index as usize * T::__EXTRA_WORDS..][..T::__EXTRA_WORDS]);
+                    .extend(&extras[index as usize * extra_words::<T>()..][..extra_words::<T>()]);
             }
         }
         Ok(())
@@ -89,7 +89,7 @@ impl Packer {
 /// An instance's origin, with none of the arithmetic that the rest of its record takes.
 #[inline(always)]
 fn staged_origin<T: MultiMeshInstance>(item: &T) -> [f32; 3] {
-    T::__STAGING.origin(as_floats(&[item.__stage()]))
+    T::__DESCRIPTION.staging.origin(as_floats(&[item.__stage()]))
 }
 
 #[cfg(test)]

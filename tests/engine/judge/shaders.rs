@@ -197,8 +197,9 @@ fn extras_case<T: MultiMeshInstance>(
 
     // Instances straddle the rows of a texture of this width.
     let width = 9;
-    let mut words = vec![0; (items.len() * T::__EXTRA_WORDS).next_multiple_of(width)];
-    for (item, words) in items.iter().zip(words.chunks_mut(T::__EXTRA_WORDS)) {
+    let mut words =
+        vec![0; (items.len() * T::__DESCRIPTION.fields.extra_words()).next_multiple_of(width)];
+    for (item, words) in items.iter().zip(words.chunks_mut(T::__DESCRIPTION.fields.extra_words())) {
         item.__extras(words);
     }
     let bytes = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));

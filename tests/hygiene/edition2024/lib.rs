@@ -46,14 +46,14 @@ pub struct Everything {
     #[transform3d(position)]
     r#type: [Float; 3],
     #[transform3d(yaw)]
-    #[custom(x)]
+    #[custom(x, wrap = 2.0 * ::core::f32::consts::PI)]
     r#fn: Float,
     #[cfg(any())]
     #[transform2d]
     absent: NoSuchType,
     #[cfg_attr(not(any()), color(u8, rgb, srgb_to_linear))]
     rgb: [Byte; 3],
-    #[custom(y, with = halve)]
+    #[custom(y, snap, with = halve)]
     wide: [Float; 4],
     #[custom(w, cast)]
     _frame: ::core::primitive::u32,
