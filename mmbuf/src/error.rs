@@ -90,6 +90,15 @@ pub enum Error {
         /// How many fit.
         limit: usize,
     },
+    /// The engine has no room for the instance uniform of one more node that draws extras.
+    TooManyNodesWithExtras {
+        /// How many such nodes it has room for.
+        limit: usize,
+    },
+    /// The call came from another thread than Godot's main one.
+    NotMainThread,
+    /// The RID is not that of a live MultiMesh.
+    InvalidRid,
 }
 
 impl fmt::Display for Error {
@@ -155,6 +164,16 @@ impl fmt::Display for Error {
             Self::TooManyExtras { instances, limit } => write!(
                 f,
                 "the renderer's largest texture holds the extras of {limit} instances, not {instances}: split them over several MultiMeshes, or use fewer `#[extra]` fields"
+            ),
+            Self::TooManyNodesWithExtras { limit } => write!(
+                f,
+                "each node that draws `#[extra]` fields takes an instance uniform, and the renderer has room for {limit}: use fewer nodes, or `Uploader::new` with `set_material`"
+            ),
+            Self::NotMainThread => f.write_str(
+                "this call needs Godot's main thread: keep the node out of a Sub Thread process group, or fill a `Batch` on this thread and upload it on the main one"
+            ),
+            Self::InvalidRid => f.write_str(
+                "the RID is not that of a MultiMesh: pass one from `RenderingServer::multimesh_create`, and stop uploading once it is freed"
             ),
             Self::NodeFreed => f.write_str(
                 "the node that draws these instances has been freed: stop uploading to it, or use a node that lives as long as they do"

@@ -8,9 +8,8 @@ use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::layout::{Aabb, Format, Layout, TransformFormat};
 use crate::pack::drive;
-use crate::upload::slots::collapse_non_finite;
-use crate::upload::storage::out_of_memory;
-use crate::upload::{Limit, checked_layout, refuse_extras};
+use crate::plan::limit::{Limit, checked_layout, out_of_memory, refuse_extras};
+use crate::plan::slots::hide_non_finite;
 
 /// Makes `multimesh` show exactly these instances, with the formats of `T`. Under physics
 /// interpolation they snap into place.
@@ -48,7 +47,7 @@ pub fn upload<T: MultiMeshInstance>(multimesh: &MultiMesh, items: &[T]) -> Resul
         let mut bounds = BoundsBuilder::new(Some(Aabb::default()));
         drive(items, bytemuck::cast_slice_mut::<_, T::Packed>(&mut floats), &mut bounds, None)?;
         if bounds.left_out {
-            collapse_non_finite(&mut floats, layout);
+            hide_non_finite(&mut floats, layout, |_, _| {});
         }
     }
     show(multimesh, layout, array);
@@ -66,6 +65,7 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
         Some(Format::U8) => MultiMesh::COLOR_8BIT,
         Some(Format::F32) => MultiMesh::COLOR_FLOAT,
     });
+    let had_instances = multimesh.instance_count() > 0;
     let formats = [
         multimesh.transform_format().0,
         multimesh.color_format().0,
@@ -84,9 +84,17 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
         multimesh.set_instance_count(count);
     }
     multimesh.set_visible_instance_count(-1);
-    stop_blending(multimesh);
+    // The engine would defer the buffer, and interpolate each slot from whatever was there before.
+    let was_interpolated = count > 0 && had_instances && is_interpolated(multimesh, layout);
+    let can_stop = set_physics_interpolated(multimesh, false);
     if count > 0 {
-        multimesh.set_as_bulk_array(array);
+        multimesh.set_as_bulk_array(array.clone());
+    }
+    if was_interpolated || !can_stop && count > 0 && is_interpolated(multimesh, layout) {
+        // An interpolation that a setter has queued cannot be cancelled, so both of its states
+        // become the upload. Later setters must join it, or it would draw over them.
+        multimesh.set_as_bulk_array_interpolated(array.clone(), array);
+        set_physics_interpolated(multimesh, true);
     }
     if layout.transform == TransformFormat::Transform2d {
         // Nothing else refreshes the rectangle that a canvas item is culled by.
@@ -94,16 +102,39 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
     }
 }
 
-/// The engine would defer the buffer, and blend each slot from whatever was there before.
-fn stop_blending(multimesh: &MultiMesh) {
-    // Only Godot 3.6 has this, and the binding is for 3.5.
+/// Whether the engine interpolates a MultiMesh that has instances. It has no getter for that, but
+/// then defers what a setter sets. This changes the first instance.
+fn is_interpolated(multimesh: &MultiMesh, layout: Layout) -> bool {
+    let other = |x: f32| if x == 0. { 1. } else { 0. };
+    match layout.transform {
+        TransformFormat::Transform2d => {
+            let mut probe = multimesh.get_instance_transform_2d(0);
+            probe.origin.x = other(probe.origin.x);
+            multimesh.set_instance_transform_2d(0, probe);
+            multimesh.get_instance_transform_2d(0).origin.x != probe.origin.x
+        }
+        TransformFormat::Transform3d => {
+            let mut probe = multimesh.get_instance_transform(0);
+            probe.origin.x = other(probe.origin.x);
+            multimesh.set_instance_transform(0, probe);
+            multimesh.get_instance_transform(0).origin.x != probe.origin.x
+        }
+    }
+}
+
+/// Returns false in Godot 3.5, which has no such call.
+fn set_physics_interpolated(multimesh: &MultiMesh, is_interpolated: bool) -> bool {
+    // The binding is for 3.5, so the call goes by name.
     const METHOD: &str = "multimesh_set_physics_interpolated";
+    let arguments = [Variant::new(multimesh.get_rid()), Variant::new(is_interpolated)];
     // SAFETY: the server takes calls from any thread that may use a `MultiMesh`. This one takes a
     // RID and a flag, and frees nothing.
     unsafe {
         let server = VisualServer::godot_singleton();
-        if server.has_method(METHOD) {
-            server.call(METHOD, &[Variant::new(multimesh.get_rid()), Variant::new(false)]);
+        let has_method = server.has_method(METHOD);
+        if has_method {
+            server.call(METHOD, &arguments);
         }
+        has_method
     }
 }

@@ -55,10 +55,12 @@ pub mod godot;
 mod instance;
 mod kernel;
 mod layout;
+mod order;
 mod pack;
+#[cfg(any(feature = "godot", feature = "gdnative", test))]
+mod plan;
 pub mod shader;
 mod spatial;
-mod upload;
 
 pub use error::Error;
 pub use instance::{MultiMeshInstance, Record};
@@ -81,6 +83,7 @@ pub use layout::{Aabb, Format, Layout, Rows2d, Rows3d, TransformFormat};
 /// ```
 ///
 pub use mmbuf_derive::MultiMeshInstance;
+pub use order::Order;
 #[cfg(feature = "rayon")]
 pub use pack::parallel::{par_pack, par_pack_into, par_pack_with_bounds};
 pub use pack::{
@@ -90,4 +93,3 @@ pub use pack::{
 #[cfg(feature = "godot")]
 pub use spatial::dense::Handle;
 pub use spatial::ray::raycast;
-pub use upload::order::Order;

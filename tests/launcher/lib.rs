@@ -22,15 +22,15 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// Builds a dynamic library, and returns its path.
-pub fn build(package: &str, profile: &str) -> PathBuf {
+/// Builds a dynamic library with these arguments to Cargo, and returns its path.
+pub fn build(arguments: &[&str]) -> PathBuf {
     let output = cargo()
         .args(["build", "-q", "--message-format=json-render-diagnostics"])
-        .args(["-p", package, "--profile", profile])
+        .args(arguments)
         .stderr(Stdio::inherit())
         .output()
         .unwrap();
-    assert!(output.status.success(), "{package} does not build");
+    assert!(output.status.success(), "{arguments:?} does not build");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     let library = messages.flatten().find(|message| message["target"]["kind"][0] == "cdylib");
     library.unwrap()["filenames"][0].as_str().unwrap().into()

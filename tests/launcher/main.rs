@@ -42,7 +42,7 @@ fn demo(arguments: &[&str]) -> bool {
 
 fn bench(renderer: &str, choices: &[&str]) -> bool {
     let project = Project::new(4);
-    project.add_extension("bench.gdextension", &build("mmbuf-upload-bench", "release"));
+    project.add_extension("bench.gdextension", &build(&["-p", "mmbuf-upload-bench", "--release"]));
     project.write("main.tscn", "[gd_scene format=3]\n[node name=\"Bench\" type=\"Bench\"]\n");
     project.write(".godot/global_script_class_cache.cfg", "list=[]\n");
     project.write(
@@ -68,7 +68,7 @@ fn bench(renderer: &str, choices: &[&str]) -> bool {
 
 fn bench_godot3() -> bool {
     let project = Project::new(3);
-    project.add_library(&build("mmbuf-godot3-bench", "release"));
+    project.add_library(&build(&["-p", "mmbuf-godot3-bench", "--release"]));
     print!("{}", project.run_script("bench3.gd", &[]));
     true
 }

@@ -55,9 +55,9 @@ async fn run() {
     if arguments.iter().any(|word| word == "chunks") {
         return chunks::run(*counts.first().unwrap_or(&1_000_000), &arguments).await;
     }
-    if arguments.iter().any(|word| word == "between-ticks") {
-        // Only the frames with no upload then count, which shows the cost of a blend alone.
-        Engine::singleton().set_physics_ticks_per_second(15);
+    if arguments.iter().any(|word| word == "at-20-hz") {
+        // Interpolating contenders then upload in one frame of three, and are given the mean.
+        Engine::singleton().set_physics_ticks_per_second(20);
     }
     if counts.is_empty() {
         counts = vec![1, 100, 10_000, 100_000, 1_000_000];

@@ -23,7 +23,7 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
     let connection = server.signals().frame_pre_draw().connect(move || clock.set(Instant::now()));
 
     let tick = || Engine::singleton().get_physics_frames();
-    let between_ticks = Engine::singleton().get_physics_ticks_per_second() < 60;
+    let frames_per_tick = 60 / Engine::singleton().get_physics_ticks_per_second() as usize;
     let mut rng = fastrand::Rng::with_seed(0);
     let mut samples = vec![Vec::new(); contenders.len()];
     for _round in 0..if count > 100_000 { 3 } else { 20 } {
@@ -33,7 +33,8 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
             let calls = if blends { 1 } else { (2000 / count).clamp(1, 50) };
             tree().set_physics_interpolation_enabled(blends);
             let mut last_tick = u64::MAX;
-            for step in 0..7 {
+            let mut times = Vec::new();
+            for _frame in 0..if blends { 3 + 4 * frames_per_tick } else { 7 } {
                 let count =
                     if wavers { rng.usize(count - count / 10..=items.len()) } else { count };
                 let (start, mut untimed) = (Instant::now(), Duration::ZERO);
@@ -46,17 +47,13 @@ pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, 
                 let called = Instant::now();
                 frame().await;
                 let time = if blends { about_to_draw.get() } else { called } - start - untimed;
-                // The first frames find the caches as another contender left them.
-                if step >= 3 && !(blends && between_ticks && is_due) {
-                    samples.push(time.as_secs_f64() * 1e9 / (calls * count) as f64);
-                }
+                times.push(time.as_secs_f64() * 1e9 / (calls * count) as f64);
             }
+            // The first frames find the caches as another contender left them.
+            let ticks = times[3..].chunks(if blends { frames_per_tick } else { 1 });
+            samples.extend(ticks.map(|frames| frames.iter().sum::<f64>() / frames.len() as f64));
             // A blend that is under way would count against the next contender.
-            for _ in 0..if blends {
-                2 * 60 / Engine::singleton().get_physics_ticks_per_second()
-            } else {
-                0
-            } {
+            for _ in 0..if blends { 2 * frames_per_tick } else { 0 } {
                 frame().await;
             }
         }

@@ -2,27 +2,28 @@
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
-use std::slice::SliceIndex;
+use std::slice::{IterMut, SliceIndex};
 use std::{fmt, mem};
 
-use super::godot4_layout;
-use super::lent::{Lent, free_parked};
-use super::writer::{Begun, Records, Writer};
+use super::engine::array::Array;
+use super::engine::lent::{Lent, free_parked};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::Aabb;
+use crate::order::Order;
 use crate::pack::{Items, Source};
-use crate::upload::order::Order;
-use crate::upload::packer::Packer;
-use crate::upload::storage::Storage;
-use crate::upload::{Limit, refuse_extras};
+use crate::plan::limit::{Limit, check_extras, godot4_layout, has_extras, refuse_extras};
+use crate::plan::packer::Packer;
+use crate::plan::records::Records;
+use crate::plan::storage::Storage;
 
 /// Instances that any thread can pack, for [`Uploader::upload_batch`](super::Uploader::upload_batch).
 ///
 /// From its second upload on, it packs into the very array that the engine takes, and finds the
 /// bounds as it does. It makes no engine call off the main thread, so it may grow, or be dropped,
-/// anywhere. It derefs to the records.
+/// anywhere. It derefs to the records. Extras stay in their slots, so a batch that has some lets you
+/// change its records only one by one, through an index or [`iter_mut`](Self::iter_mut).
 ///
 /// ```no_run
 /// # #[derive(mmbuf::MultiMeshInstance)]
@@ -42,7 +43,8 @@ pub struct Batch<T> {
     memory: Memory,
     count: usize,
     packer: Packer,
-    /// Those of the last fill, for the mesh of the last upload.
+    order: Order,
+    /// The bounds of the last fill, for the mesh of the last upload.
     bounds: BoundsBuilder,
     /// The records that may have changed since they were measured and sorted.
     edited: Range<usize>,
@@ -57,21 +59,19 @@ enum Memory {
     Engine(Lent),
 }
 
-impl Memory {
+impl Storage for Memory {
+    fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
     fn as_slice(&self) -> &[f32] {
         match self {
             Self::Own(floats) => floats,
             Self::Engine(lent) => lent.as_slice(),
         }
     }
-}
 
-impl Storage for Memory {
-    fn len(&self) -> usize {
-        self.as_slice().len()
-    }
-
-    fn floats(&mut self) -> &mut [f32] {
+    fn as_mut_slice(&mut self) -> &mut [f32] {
         match self {
             Self::Own(floats) => floats,
             Self::Engine(lent) => lent.as_mut_slice(),
@@ -95,6 +95,7 @@ impl<T: MultiMeshInstance> Batch<T> {
             memory: Memory::Own(Vec::new()),
             count: 0,
             packer: Packer::default(),
+            order: Order::AsGiven,
             bounds: BoundsBuilder::NONE,
             edited: 0..0,
             sorted_by: Order::AsGiven,
@@ -106,7 +107,7 @@ impl<T: MultiMeshInstance> Batch<T> {
     /// Sorts each later fill, on the thread that fills. The uploader's own order, unless it is
     /// [`Order::AsGiven`] or the same as this, sorts again on the main thread.
     pub fn set_order(&mut self, order: Order) {
-        self.packer.order = order;
+        self.order = order;
     }
 
     /// Replaces the records with those of `items`. If there are too many, the upload says so.
@@ -130,82 +131,111 @@ impl<T: MultiMeshInstance> Batch<T> {
         match grown.and_then(|()| self.memory.at_least(count * T::STRIDE)) {
             Ok(floats) => {
                 floats[self.count.min(count) * T::STRIDE..count * T::STRIDE].fill(0.);
-                (self.count, self.edited, self.error) = (count, 0..count, None);
+                self.count = count;
+                self.edited = 0..count;
+                self.error = None;
             }
             Err(error) => self.error = Some(error),
         }
+    }
+
+    /// Every record to change. The upload measures all of them again.
+    pub fn iter_mut(&mut self) -> IterMut<'_, T::Packed> {
+        self.edited = 0..self.count;
+        self.records_mut().iter_mut()
+    }
+
+    fn records_mut(&mut self) -> &mut [T::Packed] {
+        bytemuck::cast_slice_mut(&mut self.memory.as_mut_slice()[..self.count * T::STRIDE])
+    }
+
+    fn live(&self) -> &[f32] {
+        &self.memory.as_slice()[..self.count * T::STRIDE]
     }
 
     fn fill_from<I: MultiMeshInstance<Packed = T::Packed>>(
         &mut self,
         source: impl Source<Item = I>,
     ) {
-        const { super::uploader::check_extras::<T, I>() };
-        // It stays empty if the source panics.
+        const { check_extras::<T, I>() };
+        // The batch stays empty if the source panics.
         self.clear(self.bounds.mesh);
         let mut bounds = self.bounds;
-        match self.packer.pack(source, &mut self.memory, &mut bounds, Limit::of(T::LAYOUT)) {
+        let limit = Limit::of(T::LAYOUT);
+        match self.packer.pack(source, self.order, &mut self.memory, &mut bounds, limit) {
             Ok(count) => {
-                (self.count, self.bounds, self.sorted_by) = (count, bounds, self.packer.order)
+                self.count = count;
+                self.bounds = bounds;
+                self.sorted_by = self.order;
             }
-            Err(error) => (self.memory, self.error) = (Memory::Own(Vec::new()), Some(error)),
+            Err(error) => {
+                self.memory = Memory::Own(Vec::new());
+                self.error = Some(error);
+            }
         }
     }
 
     fn clear(&mut self, mesh: Option<Aabb>) {
-        (self.count, self.edited, self.error) = (0, 0..0, None);
+        self.count = 0;
+        self.edited = 0..0;
+        self.error = None;
         self.bounds = BoundsBuilder::new(mesh);
     }
 
-    /// Gives up the records in the order of `packer`, and their extras to it.
-    pub(super) fn take(
-        &mut self,
-        writer: &mut Writer,
-        begun: Begun,
-        packer: &mut Packer,
-    ) -> Result<Records, Error> {
-        self.error.map_or(begun.limit.check(self.count), Err)?;
-        let live = &self.memory.as_slice()[..self.count * T::STRIDE];
-        let mut bounds = BoundsBuilder::new(begun.mesh);
-        if self.edited.len() < self.count && self.bounds.mesh == begun.mesh {
-            bounds = self.bounds;
-            measure(
-                &live[self.edited.start * T::STRIDE..self.edited.end * T::STRIDE],
-                T::LAYOUT,
-                &mut bounds,
-            );
-        } else {
-            measure(live, T::LAYOUT, &mut bounds);
-        }
+    /// Says why the batch cannot be uploaded, if it cannot.
+    pub(super) fn check(&self, limit: Limit) -> Result<(), Error> {
+        self.error.map_or(limit.check(self.count), Err)
+    }
 
-        let mut array = writer.blank(begun).array;
-        let in_order = self.sorted_by == packer.order && self.edited.is_empty();
-        if packer.order != Order::AsGiven && !in_order {
-            packer.sort::<T>(live, &self.packer.extras, &mut array)?;
+    /// Moves the records into the blank `records` in this order, and their extras into `packer`.
+    /// Returns the blank's array if the batch's own has taken its place.
+    pub(super) fn drain_into(
+        &mut self,
+        records: &mut Records<Array>,
+        order: Order,
+        packer: &mut Packer,
+    ) -> Result<Option<Array>, Error> {
+        let mut unused = None;
+        self.measure(&mut records.bounds);
+        let is_sorted = self.sorted_by == order && self.edited.is_empty();
+        if order != Order::AsGiven && !is_sorted {
+            records.buffer.at_least(self.live().len())?;
+            packer.adopt(&mut self.packer, self.count);
+            packer.sort::<T>(self.live(), order, &mut records.buffer)?;
         } else {
             if let Memory::Engine(lent) = &mut self.memory
                 && let Some(filled) = lent.take_back()
             {
-                writer.arrays.give(mem::replace(&mut array, filled));
+                unused = Some(mem::replace(&mut records.buffer, filled));
             } else {
-                let live = &self.memory.as_slice()[..self.count * T::STRIDE];
-                array.at_least(live.len())?[..live.len()].copy_from_slice(live);
+                let live = self.live();
+                records.buffer.at_least(live.len())?[..live.len()].copy_from_slice(live);
             }
-            mem::swap(&mut packer.extras, &mut self.packer.extras);
+            packer.adopt(&mut self.packer, self.count);
         }
-        let count = self.count;
-        self.clear(begun.mesh);
-        Ok(Records { array, count, bounds })
+        records.count = self.count;
+        self.clear(records.bounds.mesh);
+        Ok(unused)
     }
 
-    /// Takes an array that the engine has released, with as many slots as the next upload needs.
-    pub(super) fn renew(&mut self, writer: &mut Writer) {
+    /// Adds the records to empty `bounds`, measuring only what the last fill has not.
+    fn measure(&self, bounds: &mut BoundsBuilder) {
+        let mut unmeasured = self.live();
+        if self.edited.len() < self.count && self.bounds.mesh == bounds.mesh {
+            *bounds = self.bounds;
+            unmeasured = &unmeasured[self.edited.start * T::STRIDE..self.edited.end * T::STRIDE];
+        }
+        measure(unmeasured, T::LAYOUT, bounds);
+    }
+
+    /// Takes an array of so many slots to fill next, unless it has one.
+    pub(super) fn renew(&mut self, slots: usize, take_array: impl FnOnce() -> Array) {
         free_parked();
-        let floats = writer.capacity.slots() * T::STRIDE;
+        let floats = slots * T::STRIDE;
         if matches!(&self.memory, Memory::Engine(lent) if lent.as_slice().len() == floats) {
             return;
         }
-        let mut array = writer.arrays.take();
+        let mut array = take_array();
         self.memory = match array.try_resize(floats) {
             Ok(()) => Memory::Engine(Lent::new(array)),
             Err(_) => Memory::Own(Vec::new()),
@@ -223,15 +253,16 @@ impl<T: MultiMeshInstance> Deref for Batch<T> {
     type Target = [T::Packed];
 
     fn deref(&self) -> &[T::Packed] {
-        bytemuck::cast_slice(&self.memory.as_slice()[..self.count * T::STRIDE])
+        bytemuck::cast_slice(self.live())
     }
 }
 
 /// The upload measures all records again after this. Indexing tells it which ones changed.
 impl<T: MultiMeshInstance> DerefMut for Batch<T> {
     fn deref_mut(&mut self) -> &mut [T::Packed] {
+        const { refuse_reordering::<T>() };
         self.edited = 0..self.count;
-        bytemuck::cast_slice_mut(&mut self.memory.floats()[..self.count * T::STRIDE])
+        self.records_mut()
     }
 }
 
@@ -245,8 +276,14 @@ impl<T: MultiMeshInstance, I: SliceIndex<[T::Packed]>> Index<I> for Batch<T> {
 
 impl<T: MultiMeshInstance, I: SliceIndex<[T::Packed]>> IndexMut<I> for Batch<T> {
     fn index_mut(&mut self, index: I) -> &mut I::Output {
+        const {
+            // A range gives a slice, whose reference is wider than a record's.
+            if size_of::<&I::Output>() > size_of::<&T::Packed>() {
+                refuse_reordering::<T>();
+            }
+        }
         let records: &mut [T::Packed] =
-            bytemuck::cast_slice_mut(&mut self.memory.floats()[..self.count * T::STRIDE]);
+            bytemuck::cast_slice_mut(&mut self.memory.as_mut_slice()[..self.count * T::STRIDE]);
         let first = records.as_ptr().addr();
         let part = &mut records[index];
         let start = (std::ptr::from_ref(part).addr() - first) / T::STRIDE_BYTES;
@@ -257,6 +294,14 @@ impl<T: MultiMeshInstance, I: SliceIndex<[T::Packed]>> IndexMut<I> for Batch<T> 
         };
         part
     }
+}
+
+/// Stops the build of a mutable slice of records, which could part them from their extras.
+const fn refuse_reordering<T: MultiMeshInstance>() {
+    assert!(
+        !has_extras::<T>(),
+        "a batch with `#[extra]` fields gives no mutable slice, since moving records would leave their extras behind: use `batch[index]`, `iter_mut` or `set_order`, or reorder the structs before `fill`"
+    );
 }
 
 impl<T> fmt::Debug for Batch<T> {

@@ -4,24 +4,28 @@ use godot::builtin::{Aabb, Rid};
 use godot::classes::{MultiMesh, RenderingServer};
 use godot::obj::{Gd, Singleton};
 
-use super::arrays::Array;
-use super::renderer::Renderer;
-use super::target::{Frame, ServerBox, Target, read_back};
-use super::{godot4_layout, owners};
+use super::engine::aabb::BoundsReader;
+use super::engine::array::Array;
+use super::engine::owners::with_owners;
+use super::engine::renderer::{Renderer, check_main_thread};
+use super::output::frame::Frame;
+use super::output::read::read_back;
+use super::output::target::Target;
+use super::output::{Output, Scratch};
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::BoundsBuilder;
 use crate::pack::{drive, from_floats};
-use crate::upload::bounds::{EVERYWHERE, Surroundings};
-use crate::upload::refuse_extras;
-use crate::upload::slots::collapse_non_finite;
-use crate::upload::storage::{Limited, Storage};
+use crate::plan::bounds::{BoundsFacts, ServerAabb};
+use crate::plan::capacity::Spares;
+use crate::plan::limit::{godot4_layout, refuse_extras};
+use crate::plan::records::Records;
+use crate::plan::storage::Limited;
 
 /// Makes `multimesh` hold exactly these instances, with the engine's own bounds, fit to be saved.
 ///
 /// # Errors
 ///
-/// [`Error::TooManyInstances`] or [`Error::OutOfMemory`], with the MultiMesh unchanged.
+/// [`Error::TooManyInstances`], [`Error::OutOfMemory`] or [`Error::NotMainThread`], with the MultiMesh unchanged.
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMesh, prelude::*};
@@ -37,17 +41,18 @@ pub fn upload<T: MultiMeshInstance>(
     multimesh: &mut Gd<MultiMesh>,
     items: &[T],
 ) -> Result<(), Error> {
-    upload_once(Target::resource(multimesh.clone(), const { godot4_layout::<T>() }), items)
+    check_main_thread()?;
+    upload_once(Target::resource(multimesh.clone()), items)
 }
 
 /// Like [`upload`], for a RID from `RenderingServer::multimesh_create`.
 ///
-/// It leaves a custom box of yours alone. In 2D a RID with none is never culled, since its canvas
+/// It leaves a custom AABB of yours alone. In 2D a RID with none is never culled, since its canvas
 /// item keeps the rectangle of its first frame.
 ///
 /// # Errors
 ///
-/// Those of [`upload`].
+/// [`Error::InvalidRid`], or those of [`upload`].
 ///
 /// ```no_run
 /// # use godot::{classes::RenderingServer, prelude::*};
@@ -58,42 +63,41 @@ pub fn upload<T: MultiMeshInstance>(
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 pub fn upload_rid<T: MultiMeshInstance>(rid: Rid, items: &[T]) -> Result<(), Error> {
-    upload_once(Target::rid(rid, const { godot4_layout::<T>() }), items)
+    check_main_thread()?;
+    upload_once(Target::Rid(rid), items)
 }
 
-fn upload_once<T: MultiMeshInstance>(mut target: Target, items: &[T]) -> Result<(), Error> {
+fn upload_once<T: MultiMeshInstance>(target: Target, items: &[T]) -> Result<(), Error> {
     const { refuse_extras::<T>() };
-    let (mut records, limit) = (Array::default(), target.limit());
-    let mut bounds = BoundsBuilder::new(Some(Default::default()));
-    drive(items, &mut Limited { storage: &mut records, limit }, &mut bounds, None)?;
-    if bounds.left_out {
-        collapse_non_finite(records.floats(), T::LAYOUT);
-    }
-    let rid = target.get_rid();
-    let aabb = match engines_box(target.surroundings()) {
-        aabb if target.resource.is_some() => aabb,
-        aabb if owners::get(rid).is_some_and(|owner| owner.set_a_box) => aabb,
-        aabb @ ServerBox::Set(_) if !has_custom_box(rid) => aabb,
-        _ => ServerBox::Keep,
+    let mut output = Output::new(target, const { godot4_layout::<T>() }, Spares::None);
+    output.check()?;
+    // The engine computes the bounds. Measuring only finds transforms that would spoil them.
+    let mut records = Records::new(Array::default(), Some(Default::default()));
+    let sink = &mut Limited { storage: &mut records.buffer, limit: output.limit() };
+    records.count = drive(items, sink, &mut records.bounds, None)?;
+    records.hide_non_finite(T::LAYOUT, &mut [], 0);
+    let facts = BoundsReader::new(T::LAYOUT.transform).read(output.rid(), output.resource());
+    show(output, records, facts)
+}
+
+fn show(mut output: Output, mut records: Records<Array>, facts: BoundsFacts) -> Result<(), Error> {
+    let (rid, scratch) = (output.rid(), &mut Scratch::default());
+    output.pad(&mut records, output.limit(), scratch)?;
+    let aabb = match ServerAabb::unattended(facts) {
+        aabb if output.resource().is_some() => aabb,
+        aabb if with_owners(|owners| owners.has_set_aabb(rid)) => aabb,
+        aabb @ ServerAabb::Set(_) if !has_custom_aabb(rid) => aabb,
+        _ => ServerAabb::Keep,
     };
-    target.take_over();
-    target.show(&Frame { records: &records, visible: None, aabb })?;
-    owners::remove(rid);
-    target.refresh_rect();
+    output.take_over();
+    output.send(&Frame::whole(&records.buffer, None, aabb), scratch)?;
+    with_owners(|owners| owners.release(rid));
+    output.refresh_rect();
     Ok(())
 }
 
-/// The box for contents that no uploader looks after.
-pub(super) fn engines_box(around: Surroundings) -> ServerBox {
-    if around.keeps_first_rect && !around.has_custom_aabb {
-        ServerBox::Set(EVERYWHERE)
-    } else {
-        ServerBox::Restore
-    }
-}
-
 /// False too where asking would wait for a render thread.
-fn has_custom_box(rid: Rid) -> bool {
+fn has_custom_aabb(rid: Rid) -> bool {
     !Renderer::get().threaded
         && RenderingServer::singleton().multimesh_get_custom_aabb(rid) != Aabb::default()
 }
@@ -101,12 +105,12 @@ fn has_custom_box(rid: Rid) -> bool {
 /// The records of the visible instances, as the renderer has them.
 ///
 /// This waits for the GPU, so it is not for every frame. The Compatibility renderer has narrowed
-/// color and custom data to 16 bits, and while an upload blends they are the last frame's.
+/// color and custom data to 16 bits, and while an upload is interpolated they are the last frame's.
 ///
 /// # Errors
 ///
-/// [`Error::WrongLayout`] unless the MultiMesh has the formats of `T`, or [`Error::WrongLength`]
-/// if the renderer has no buffer of that size.
+/// [`Error::WrongLayout`] unless the MultiMesh has the formats of `T`, [`Error::WrongLength`] if
+/// the renderer has no buffer of that size, or [`Error::NotMainThread`].
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMesh, prelude::*};
@@ -119,6 +123,7 @@ fn has_custom_box(rid: Rid) -> bool {
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 pub fn read<T: MultiMeshInstance>(multimesh: &Gd<MultiMesh>) -> Result<Vec<T::Packed>, Error> {
+    check_main_thread()?;
     let floats = read_back(multimesh, const { godot4_layout::<T>() })?;
     Ok(from_floats::<T>(floats.as_slice())?.to_vec())
 }

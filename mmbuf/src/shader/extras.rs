@@ -1,11 +1,19 @@
 //! Reading the texture of extras.
 //!
-//! It is RGBA8, with one little-endian word in each texel. The words of one instance follow those
-//! of the one before, and wrap from row to row.
+//! It is an RGBA8 array, with one little-endian word in each texel. The words of one instance follow
+//! those of the one before, from row to row and from layer to layer. Drawings that share a material
+//! share the texture, and an instance uniform says where each one's words start.
 
 use super::{Accessor, prefix, type_name};
 use crate::convert::custom::LaneKind;
 use crate::instance::{MultiMeshInstance, extra_words};
+
+/// The name of the instance uniform. It is the same for all structs, which then share its index.
+pub(crate) const EXTRAS_START: &str = "mmbuf_start";
+
+/// A narrower texture is the engine's default, which reads as zeroes. The engine has no default
+/// array whose texels are zero.
+pub(crate) const LEAST_EXTRAS_WIDTH: usize = 8;
 
 /// The name of the texture's uniform.
 pub(crate) fn extras_uniform<T: MultiMeshInstance>() -> String {
@@ -17,7 +25,7 @@ pub(super) fn word_function<T: MultiMeshInstance>() -> String {
     format!("mmbuf_{}_word", prefix::<T>())
 }
 
-/// The uniform and the function that reads it, if `T` has extras.
+/// The uniforms and the function that reads them, if `T` has extras.
 pub(super) fn declarations<T: MultiMeshInstance>() -> String {
     if extra_words::<T>() == 0 {
         return String::new();
@@ -26,12 +34,21 @@ pub(super) fn declarations<T: MultiMeshInstance>() -> String {
         (extras_uniform::<T>(), word_function::<T>(), extra_words::<T>());
     format!(
         "
-uniform highp sampler2D {texture} : hint_default_transparent, filter_nearest;
+#ifndef MMBUF_START
+#define MMBUF_START
+instance uniform int {EXTRAS_START} : instance_index(15) = 0;
+#endif
+
+uniform highp sampler2DArray {texture} : hint_default_black, filter_nearest;
 
 uint {function}(int mmbuf_instance_id, int mmbuf_offset) {{
-\tint mmbuf_index = mmbuf_instance_id * {words} + mmbuf_offset;
-\tint mmbuf_width = textureSize({texture}, 0).x;
-\tivec2 mmbuf_texel = ivec2(mmbuf_index % mmbuf_width, mmbuf_index / mmbuf_width);
+\tint mmbuf_index = {EXTRAS_START} + mmbuf_instance_id * {words} + mmbuf_offset;
+\tivec3 mmbuf_size = textureSize({texture}, 0);
+\tif (mmbuf_size.x < {LEAST_EXTRAS_WIDTH}) {{
+\t\treturn 0u;
+\t}}
+\tint mmbuf_row = mmbuf_index / mmbuf_size.x;
+\tivec3 mmbuf_texel = ivec3(mmbuf_index % mmbuf_size.x, mmbuf_row % mmbuf_size.y, mmbuf_row / mmbuf_size.y);
 \tuvec4 mmbuf_bytes = uvec4(round(texelFetch({texture}, mmbuf_texel, 0) * 255.0));
 \treturn mmbuf_bytes.r | (mmbuf_bytes.g << 8u) | (mmbuf_bytes.b << 16u) | (mmbuf_bytes.a << 24u);
 }}

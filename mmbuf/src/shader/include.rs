@@ -32,9 +32,13 @@ pub fn include<T: MultiMeshInstance>() -> String {
             "a record leaves out its struct's extras: pass the struct itself, as in `include::<Unit>()`"
         );
     }
-    // There is no guard: Godot 3 has no preprocessor, and Godot 4 includes a file only once.
+    // The whole text has no guard: Godot 3 has no preprocessor, and Godot 4 includes a file only once.
     let mut text = heading::<T>() + &extras::declarations::<T>();
-    let mut names = vec![extras::extras_uniform::<T>(), extras::word_function::<T>()];
+    let mut names = vec![
+        extras::EXTRAS_START.to_owned(),
+        extras::extras_uniform::<T>(),
+        extras::word_function::<T>(),
+    ];
     for accessor in custom::accessors::<T>().chain(extras::accessors::<T>()) {
         let Accessor { field, suffix, output, parameter, value } = accessor;
         let mut name = snake_case(&format!("{}_{field}", prefix::<T>()));

@@ -10,8 +10,10 @@ mod file;
 mod glsl;
 mod include;
 
+#[cfg(any(feature = "godot", test))]
+pub(crate) use extras::LEAST_EXTRAS_WIDTH;
 #[cfg(feature = "godot")]
-pub(crate) use extras::extras_uniform;
+pub(crate) use extras::{EXTRAS_START, extras_uniform};
 #[cfg(feature = "godot")]
 pub use file::update_include;
 pub use file::write_include;

@@ -7,9 +7,9 @@ use super::partition::Partition;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::pack::{Items, drive};
-use crate::upload::Limit;
-use crate::upload::order::Sorter;
-use crate::upload::storage::Limited;
+use crate::plan::limit::Limit;
+use crate::plan::select::Select;
+use crate::plan::storage::Limited;
 
 /// Instances that are packed at a time, so that they are still in the cache when they are placed.
 const RUN: usize = 256;
@@ -162,16 +162,16 @@ impl<T: MultiMeshInstance> Store<T> {
 
     /// Chunks then fill one after another, each while it is in the cache.
     fn sort_by_cell(&self, partition: &Partition, touched: &mut Touched) {
-        let (mut cells, mut sorter) =
-            (Vec::with_capacity(touched.handles.len()), Sorter::default());
+        let (mut cells, mut select) =
+            (Vec::with_capacity(touched.handles.len()), Select::default());
         for handles in touched.handles.chunks(RUN) {
             let records = self
                 .pack(handles.iter().copied(), &mut touched.packed, &mut { BoundsBuilder::NONE });
             cells.extend(records.chunks_exact(T::STRIDE).map(|record| partition.cell_of(record)));
         }
-        sorter.sort_keys(cells.into_iter());
+        select.sort_keys(cells.into_iter());
         touched.handles =
-            sorter.indices.iter().map(|&index| touched.handles[index as usize]).collect();
+            select.indices.iter().map(|&index| touched.handles[index as usize]).collect();
     }
 
     /// Packs chunk by chunk, and leaves in `touched` only the instances that are in none.

@@ -1,13 +1,19 @@
 //! Uploads, from real extensions in the real engines.
 
+use std::io::Write;
+
 use mmbuf_launcher::{build, cargo};
 use serde_json::json;
 
 use crate::project::{Project, here};
 
 fn godot4_project(profile: &str) -> Project {
+    project_for(&["-p", "mmbuf-godot4-tests", "--profile", profile])
+}
+
+fn project_for(cargo_arguments: &[&str]) -> Project {
     let project = Project::new(4);
-    project.add_extension("tests.gdextension", &build("mmbuf-godot4-tests", profile));
+    project.add_extension("tests.gdextension", &build(cargo_arguments));
     project.write("runner.tscn", "[gd_scene format=3]\n[node name=\"Runner\" type=\"Runner\"]\n");
     project.write("project.godot", "config_version=5\n[physics]\ncommon/physics_ticks_per_second=10\ncommon/physics_jitter_fix=0.0\n");
     project
@@ -25,6 +31,17 @@ fn assert_passed(log: &str) {
         log.contains(" passed, 0 failed") && !log.lines().any(|line| line.starts_with("0 passed")),
         "{log}"
     );
+    // The test runner would capture `println!`, and hide which tests did not apply.
+    let run = std::thread::current();
+    for line in
+        log.lines().filter(|line| line.starts_with("skipped ") || line.contains(" passed, "))
+    {
+        writeln!(std::io::stderr(), "{}: {line}", run.name().unwrap_or_default()).unwrap();
+    }
+}
+
+fn leaks(log: &str) -> Vec<&str> {
+    log.lines().filter(|line| line.contains("leaked")).collect()
 }
 
 macro_rules! renderers {
@@ -32,13 +49,19 @@ macro_rules! renderers {
         #[test]
         fn $test() {
             let arguments = [&RUN[..], &["--rendering-method", $renderer, "--render-thread", $thread]].concat();
-            let log = godot4_project($profile).run_allowing(&arguments, &[THREADED_EXIT]);
+            let project = godot4_project($profile);
+            let log = project.run_allowing(&arguments, &[THREADED_EXIT]);
             assert!(log.contains(if $renderer == "gl_compatibility" { "OpenGL" } else { "Vulkan" }), "{log}");
             assert_passed(&log);
             let turns = log.split("turns begin").nth(1).unwrap().split("turns end").next().unwrap();
             assert_eq!(turns.matches("`Uploader::for_node`").count(), 1, "{turns}");
             assert!(!log.contains("outside physics process"), "{log}");
-            assert!(!log.contains("leaked") || log.contains(THREADED_EXIT), "{log}");
+            // With a render thread the engine leaks its device, as a run of no test shows.
+            let idle = match $thread {
+                "separate" => project.run_allowing(&[&arguments[..], &["--", "none.."]].concat(), &[THREADED_EXIT]),
+                _ => String::new(),
+            };
+            assert_eq!(leaks(&log), leaks(&idle));
         }
     )*};
 }
@@ -62,6 +85,18 @@ fn chosen() {
     let options = ["--rendering-method", words[0], "--render-thread", words[1], "--"];
     let arguments = [&RUN[..], &options, &words[2..]].concat();
     assert_passed(&godot4_project("dev").run_allowing(&arguments, &[THREADED_EXIT]));
+}
+
+#[test]
+fn other_threads_work_or_are_told_at_once() {
+    let project = project_for(&["-p", "mmbuf-thread-tests", "--features", "threads"]);
+    for (renderer, thread) in [("mobile", "safe"), ("gl_compatibility", "separate")] {
+        let arguments =
+            [&RUN[..], &["--rendering-method", renderer, "--render-thread", thread]].concat();
+        let log = project.run(&arguments);
+        assert_passed(&log);
+        assert_eq!(leaks(&log), [""; 0]);
+    }
 }
 
 #[test]
@@ -126,36 +161,50 @@ fn uploads_that_would_lose_data_do_not_build() {
         "Godot 4 has no `u8` format: write `f32`",
         "this upload cannot carry `#[extra]` fields",
         "ready records cannot carry `#[extra]` fields",
+        "a batch with `#[extra]` fields gives no mutable slice",
         "the record of a generic struct does not know",
     ]
     .map(|message| {
         errors.matches(&format!("error[E0080]: evaluation panicked: {message}")).count()
     });
-    assert_eq!(counts, [3, 3, 1, 1], "{errors}");
+    assert_eq!(counts, [3, 4, 2, 2, 1], "{errors}");
 }
 
 #[test]
 fn godot_3_reads_an_upload_back_equal() {
     let project = Project::new(3);
-    project.add_library(&build("mmbuf-godot3-tests", "dev"));
+    project.add_library(&build(&["-p", "mmbuf-godot3-tests"]));
     let results = project.ask("upload3.gd", &[], &json!(null));
     assert_eq!(results, json!([[100, -1, 100], [3, -1, 3], [0, -1, 0], [40, -1, 40]]));
 }
 
-#[test]
-fn godot_3_draws_still_instances_under_interpolation_and_beside_a_nan() {
+/// A project with physics interpolation, and six frames to a tick.
+fn godot3_project() -> Project {
     let project = Project::new(3);
-    project.add_library(&build("mmbuf-godot3-tests", "dev"));
+    project.add_library(&build(&["-p", "mmbuf-godot3-tests"]));
     project.write(
         "project.godot",
         "config_version=4\n[physics]\ncommon/physics_fps=10\ncommon/physics_interpolation=true\n",
     );
-    let results = project.ask("still3.gd", &["--fixed-fps", "60"], &json!(null));
+    project.write("stage3.gd", std::fs::read(here("scripts/stage3.gd")).unwrap());
+    project
+}
+
+#[test]
+fn godot_3_shows_an_upload_over_a_setter_and_a_setter_over_an_upload() {
+    let results = godot3_project().ask("setter3.gd", &["--fixed-fps", "60"], &json!(null));
+    assert_eq!(results, json!([["[3]"], ["[5]"], ["[1]"], ["[6]"]]));
+}
+
+#[test]
+fn godot_3_draws_still_instances_under_interpolation_and_beside_a_nan() {
+    let results = godot3_project().ask("still3.gd", &["--fixed-fps", "60"], &json!(null));
     assert_eq!(results, json!({ "frames": ["[1, 3]"], "refused": true }));
 }
 
-/// Runs each scene of an example, which must draw something and log no error.
-fn example(folder: &str, package: &str, scenes: &[&str]) {
+/// Runs each scene of an example, which must log no error. Each of its named nodes must draw at
+/// least the given share of the window.
+fn example(folder: &str, package: &str, scenes: &[(&str, &[(&str, f64)])]) {
     let project = Project::new(4);
     for entry in std::fs::read_dir(here("../../examples").join(folder)).unwrap().map(Result::unwrap)
     {
@@ -164,19 +213,32 @@ fn example(folder: &str, package: &str, scenes: &[&str]) {
                 .write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
         }
     }
-    project.add_extension("demo.gdextension", &build(package, "release"));
-    for scene in scenes {
-        let coverage = project.ask("coverage.gd", &["--fixed-fps", "2"], &json!(scene));
-        assert!(coverage.as_f64().unwrap() > 0.02, "{scene} covers {coverage} of the window");
+    project.add_extension("demo.gdextension", &build(&["-p", package, "--release"]));
+    for &(scene, nodes) in scenes {
+        let input =
+            json!({ "scene": scene, "nodes": Vec::from_iter(nodes.iter().map(|node| node.0)) });
+        let shares =
+            project.ask("coverage.gd", &["--fixed-fps", "10", "--resolution", "480x270"], &input);
+        assert_eq!(shares["none"], 0., "the picture of {scene} changes by itself");
+        for (node, least) in nodes {
+            assert!(shares[node].as_f64().unwrap() > *least, "{scene}: {shares}");
+        }
     }
 }
 
 #[test]
 fn the_demo_draws() {
-    example("demo", "mmbuf-demo", &["swarm.tscn", "bullets.tscn", "forest.tscn"]);
+    let forest = [("Forest/Far", 0.02), ("Forest/Trunks", 0.001), ("Forest", 0.05)];
+    let scenes = [
+        ("swarm.tscn", &[("Swarm", 0.05)][..]),
+        ("bullets.tscn", &[("Bullets", 0.02)]),
+        ("forest.tscn", &forest),
+    ];
+    example("demo", "mmbuf-demo", &scenes);
 }
 
 #[test]
 fn the_recipes_draw() {
-    example("recipes", "mmbuf-recipes", &["recipes.tscn"]);
+    let nodes = [("Units", 0.02), ("Fountain", 0.0005), ("Grass", 0.05)];
+    example("recipes", "mmbuf-recipes", &[("recipes.tscn", &nodes)]);
 }

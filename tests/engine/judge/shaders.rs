@@ -178,7 +178,10 @@ fn extras_case<T: MultiMeshInstance>(
     let given = AWKWARD_WORDS.into_iter().chain([1 << 30]);
     let items = Vec::from_iter((0u8..).zip(given).map(|(x, word)| item(x.into(), word)));
     let expected = (0..).zip(AWKWARD_WORDS).map(|(id, word)| format!("id == {id} ? {word}u : "));
-    let include = shader::include::<T>();
+    // A second struct's include shares the instance uniform.
+    #[derive(MultiMeshInstance)]
+    struct Other(#[transform2d] Rows2d, #[extra] u8);
+    let include = shader::include::<T>() + &shader::include::<Other>();
     let source = format!(
         "{include}
         bool is_right(int id) {{
@@ -195,17 +198,20 @@ fn extras_case<T: MultiMeshInstance>(
     );
     project.write(&format!("{name}.gdshaderinc"), source);
 
-    // Instances straddle the rows of a texture of this width.
-    let width = 9;
-    let mut words =
-        vec![0; (items.len() * T::__DESCRIPTION.fields.extra_words()).next_multiple_of(width)];
+    // Instances straddle the rows and the layers of a texture of this size.
+    let (width, height) = (9, 4);
+    let mut words = vec![
+        0;
+        (items.len() * T::__DESCRIPTION.fields.extra_words())
+            .next_multiple_of(width * height)
+    ];
     for (item, words) in items.iter().zip(words.chunks_mut(T::__DESCRIPTION.fields.extra_words())) {
         item.__extras(words);
     }
     let bytes = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes));
     let include = format!("#include \"res://{name}.gdshaderinc\"");
     let mut case = case(&include, &items, "is_right(INSTANCE_ID)");
-    case["extras"] = json!({ "uniform": format!("mmbuf_{name}_extras"), "width": width, "bytes": to_hex(&bytes) });
+    case["extras"] = json!({ "uniform": format!("mmbuf_{name}_extras"), "width": width, "height": height, "bytes": to_hex(&bytes) });
     case
 }
 
@@ -228,10 +234,16 @@ fn extras_are_exact(renderer: &str) {
     carrier!(Flat, transform2d, [self.0, 0.]);
 
     let project = Project::new(4);
-    let cases = json!([extras_case(&project, "solid", Solid), extras_case(&project, "flat", Flat)]);
+    let unbound =
+        case(&shader::include::<Solid>(), &[Solid(0., 7)], "solid_unsigned(INSTANCE_ID) == 0u");
+    let cases = json!([
+        extras_case(&project, "solid", Solid),
+        extras_case(&project, "flat", Flat),
+        unbound
+    ]);
     let pixels = project.ask("draw.gd", &["--rendering-method", renderer], &cases);
     let expected = [[GREEN; AWKWARD_WORDS.len()].as_slice(), &[RED]].concat();
-    assert_eq!(pixels, json!([expected, expected]));
+    assert_eq!(pixels, json!([expected, expected, [GREEN]]));
 }
 
 #[test]

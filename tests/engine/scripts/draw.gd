@@ -24,8 +24,13 @@ func draw(case):
 	material.shader.code = case.shader
 	if case.has("extras"):
 		var bytes = case.extras.bytes.hex_decode()
-		var texels = Image.create_from_data(case.extras.width, bytes.size() / 4 / case.extras.width, false, Image.FORMAT_RGBA8, bytes)
-		material.set_shader_parameter(case.extras.uniform, ImageTexture.create_from_image(texels))
+		var layer_bytes = int(case.extras.width * case.extras.height * 4)
+		var layers: Array[Image] = []
+		for start in range(0, bytes.size(), layer_bytes):
+			layers.append(Image.create_from_data(case.extras.width, case.extras.height, false, Image.FORMAT_RGBA8, bytes.slice(start, start + layer_bytes)))
+		var texture = Texture2DArray.new()
+		texture.create_from_images(layers)
+		material.set_shader_parameter(case.extras.uniform, texture)
 
 	var viewport = SubViewport.new()
 	viewport.size = Vector2i(case.count * 8, 8)

@@ -1,30 +1,33 @@
 //! Large worlds, spread over many MultiMeshes by place.
 
 mod level;
-mod scene;
+mod world;
 
 use std::fmt;
 
 use godot::obj::Gd;
 
-use super::frames::Watched;
-use super::godot4_layout;
-use super::node::MultiMeshNode;
+use super::engine::frames::Watched;
+use super::engine::node::MultiMeshNode;
+use super::engine::renderer::check_main_thread;
 use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::layout::Aabb;
+use crate::plan::bounds::Bounds;
+use crate::plan::limit::{godot4_layout, refuse_extras};
 use crate::spatial::dense::Handle;
 use crate::spatial::ray::Ray;
 use crate::spatial::store::Store;
-use crate::upload::bounds::Bounds;
-use crate::upload::refuse_extras;
-use scene::Scene;
+use world::{Settings, World};
 
 /// Keeps instances, draws them in chunks that the engine culls one by one, and sends what changed.
 ///
 /// The node is the template. Chunks take their mesh, material, shadows, layers and visibility range
 /// from it, and follow its transform, visibility and life. Nothing is saved into the scene, and
 /// dropping this removes them. Every call is safe in the node's own methods.
+///
+/// It can be made and edited on any thread. `upload` returns an error off the main thread.
+/// `raycast` panics there, as `add_node` and `within` do after the first upload.
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMeshInstance3D, prelude::*};
@@ -46,15 +49,16 @@ use scene::Scene;
 /// ```
 pub struct Chunks<T> {
     store: Store<T>,
-    scene: Watched<Scene>,
+    settings: Settings,
+    world: Watched<World>,
 }
 
 impl<T: MultiMeshInstance> Chunks<T> {
     /// An empty world that is drawn as this `MultiMeshInstance3D` or `MultiMeshInstance2D` would be.
     pub fn new<N: MultiMeshNode<Base>, Base>(node: Gd<N>) -> Self {
         const { refuse_extras::<T>() };
-        let scene = Watched::new(Scene::new(const { godot4_layout::<T>() }));
-        let mut chunks = Self { store: Store::new(), scene };
+        let world = Watched::new(World::new(const { godot4_layout::<T>() }));
+        let mut chunks = Self { store: Store::new(), settings: Settings::default(), world };
         chunks.add_node(node);
         chunks
     }
@@ -62,21 +66,21 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// Draws the same instances again with another node's mesh and settings, from the next upload
     /// on. With visibility ranges that meet, the nodes are levels of detail.
     pub fn add_node<N: MultiMeshNode<Base>, Base>(&mut self, node: Gd<N>) {
-        self.scene.state.borrow_mut().add_node(N::__upcast(node));
+        self.world.state().add_node(N::__upcast(node));
     }
 
     /// Cuts the world into cubes of this size, and crowded ones further, rather than adapting
     /// chunks to the density and the visibility ranges.
     #[must_use]
-    pub fn with_chunk_size(self, size: f32) -> Self {
-        self.scene.state.borrow_mut().chunk_size = Some(size);
+    pub fn with_chunk_size(mut self, size: f32) -> Self {
+        self.settings.chunk_size = Some(size);
         self
     }
 
-    /// Makes room in each chunk's box for a shader that moves vertices, from the next upload on.
-    /// [`Bounds::Fixed`] gives every chunk the same box.
+    /// Sets how each chunk's AABB is found, from the next upload on. [`Bounds::Fixed`] gives every
+    /// chunk the same one.
     pub fn set_bounds(&mut self, bounds: Bounds) {
-        self.scene.state.borrow_mut().next_bounds = bounds;
+        self.settings.bounds = bounds;
     }
 
     /// Sends what has changed since the last call. Under physics interpolation it snaps.
@@ -86,13 +90,13 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// # Errors
     ///
     /// [`Error::NodeFreed`], [`Error::WrongDimension`], [`Error::NoMesh`],
-    /// [`Error::InvalidChunkSize`] or [`Error::InvalidBounds`]. The changes then wait for the next
-    /// call. A node other than the first may be freed, which takes its drawing away.
+    /// [`Error::InvalidChunkSize`], [`Error::InvalidBounds`] or [`Error::NotMainThread`]. The changes
+    /// then wait for the next call. A node other than the first may be freed, which takes its drawing away.
     pub fn upload(&mut self) -> Result<(), Error> {
-        let scene = &mut *self.scene.state.borrow_mut();
-        scene.prepare()?;
-        self.store.end_round(&mut scene.partition);
-        scene.send()
+        let mut world = self.world.enter()?;
+        world.prepare(self.settings)?;
+        self.store.end_round(world.partition());
+        world.send()
     }
 
     /// The nearest instance that the ray meets, and the distance in lengths of `direction`, which
@@ -101,18 +105,19 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// It tests the box of that node's mesh under each transform, as [`raycast`](crate::raycast)
     /// does, and sees edits that are not uploaded yet.
     pub fn raycast(&self, from: [f32; 3], direction: [f32; 3]) -> Option<(Handle, f32)> {
-        let scene = &mut *self.scene.state.borrow_mut();
-        let ray = Ray::new(scene.mesh_for_rays()?, from, direction)?;
-        self.store.settle(&mut scene.partition);
-        scene.partition.raycast(ray)
+        check_main_thread().unwrap_or_else(|error| panic!("{error}"));
+        let mut world = self.world.state();
+        let ray = Ray::new(world.mesh_for_rays()?, from, direction)?;
+        self.store.settle(world.partition());
+        world.partition().raycast(ray)
     }
 
     /// The instances whose origins are in a box, which is in the first node's space. In 2D their Z
     /// is zero. It sees edits that are not uploaded yet.
     pub fn within(&self, aabb: Aabb) -> Vec<Handle> {
-        let scene = &mut *self.scene.state.borrow_mut();
-        self.store.settle(&mut scene.partition);
-        scene.partition.within(aabb)
+        let mut world = self.world.state();
+        self.store.settle(world.partition());
+        world.partition().within(aabb)
     }
 }
 

@@ -20,7 +20,7 @@ use super::tree::Tree;
 use crate::kernel::{BoundsBuilder, prefetch};
 use crate::layout::vector::origin;
 use crate::layout::{Aabb, Layout};
-use crate::upload::slots::is_finite;
+use crate::plan::slots::is_finite;
 pub(crate) use grid::Grid;
 
 /// An instance that changes again within this many rounds counts as moving.

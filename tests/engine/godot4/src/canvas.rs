@@ -1,5 +1,9 @@
 //! The traps of drawing in 2D.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
+use godot::classes::object::ConnectFlags;
 use godot::classes::{INode2D, MultiMesh, QuadMesh};
 use godot::prelude::*;
 use mmbuf::godot::{Bounds, Uploader, upload, upload_rid};
@@ -11,6 +15,7 @@ tests![
     far_2d_instances_on_a_rid_stay_drawn,
     draw_multimesh_is_never_culled,
     bounds_follow_the_mesh_in_2d,
+    a_changed_handler_may_use_or_drop_the_uploader,
     every_2d_upload_is_drawn_beside_motion_vectors,
 ];
 
@@ -95,6 +100,40 @@ async fn bounds_follow_the_mesh_in_2d() {
     assert_eq!(stage.drawn().await, [0, 1]);
 }
 
+async fn a_changed_handler_may_use_or_drop_the_uploader() {
+    tree().set_physics_interpolation_enabled(true);
+    for (cause, drops) in [("mesh", true), ("mesh", false), ("end of a tick", true)] {
+        let mut stage = Stage::flat();
+        let mut uploader = stage.uploader().with_capacity(9);
+        tick().await;
+        if cause == "mesh" {
+            uploader.upload(&square(3)).unwrap();
+            stage.multimesh.get_mesh().unwrap().cast::<QuadMesh>().set_size(Vector2::new(1., 2.));
+        } else {
+            uploader.upload_interpolated(&square(3), &square(1)).unwrap();
+        }
+        let kept = Rc::new(Cell::new(None));
+        let (mut uploader, keeper) = (Some(uploader), kept.clone());
+        // It is called once, since the uploader emits the signal again from inside the handler.
+        let handler = Callable::from_fn("handler", move |_| {
+            let mut uploader = uploader.take().unwrap();
+            if !drops {
+                uploader.upload(&square(5)).unwrap();
+                keeper.set(Some(uploader));
+            }
+        });
+        stage.multimesh.connect_flags("changed", &handler, ConnectFlags::ONE_SHOT);
+        tick().await;
+        frame().await;
+        let expected = if drops { (vec![3], 1) } else { (vec![5], 9) };
+        assert_eq!(
+            (stage.drawn().await, stage.multimesh.get_instance_count()),
+            expected,
+            "{cause}"
+        );
+    }
+}
+
 async fn every_2d_upload_is_drawn_beside_motion_vectors() {
     tree().set_physics_interpolation_enabled(true);
     for way in ["uploader", "blended", "one shot", "RID"] {
@@ -105,10 +144,7 @@ async fn every_2d_upload_is_drawn_beside_motion_vectors() {
             _ => stage.uploader(),
         };
         for x in 0..8 {
-            // The other renderers have no TAA, and say so.
-            if renderer() == "forward_plus" {
-                other.viewport.set_use_taa((2..6).contains(&x));
-            }
+            other.viewport.set_use_taa((2..6).contains(&x));
             match way {
                 "one shot" => upload(&mut stage.multimesh, &square(x)),
                 "blended" => uploader.upload_interpolated(&square(x), &square(x)),

@@ -14,6 +14,8 @@ tests![
     a_steady_frame_neither_allocates_nor_copies,
     steady_blended_sorted_and_batched_frames_allocate_nothing,
     an_endless_iterator_is_an_error_and_keeps_no_memory,
+    // Filling 2 GiB takes too long unless the build is optimised.
+    an_endless_iterator_with_no_size_hint_is_too if !cfg!(debug_assertions),
 ];
 
 async fn counts_swing_with_nothing_lost_and_memory_given_back() {
@@ -92,11 +94,12 @@ async fn a_steady_frame_neither_allocates_nor_copies() {
 
 async fn steady_blended_sorted_and_batched_frames_allocate_nothing() {
     tree().set_physics_interpolation_enabled(true);
-    let (mut items, mut batch) = (cubes(100..3100), Batch::new());
-    for way in 0..8 {
+    let (mut items, mut batch) = (cubes(100..3500), Batch::new());
+    for way in 0..12 {
+        let _taa = (way >= 8).then(with_taa);
         let mut stage = Stage::solid();
         let mut uploader = stage.uploader();
-        uploader.set_order([Order::AsGiven, Order::FarToNear([0.; 3])][way / 4]);
+        uploader.set_order([Order::AsGiven, Order::FarToNear([0.; 3])][way / 4 % 2]);
         let mut memory = 0;
         for step in 0..10 {
             tick().await;
@@ -126,17 +129,19 @@ async fn steady_blended_sorted_and_batched_frames_allocate_nothing() {
 }
 
 async fn an_endless_iterator_is_an_error_and_keeps_no_memory() {
+    refuses(std::iter::repeat(cubes([0])[0].pack())).await;
+}
+
+async fn an_endless_iterator_with_no_size_hint_is_too() {
+    refuses(std::iter::repeat(cubes([0])[0].pack()).filter(|_| true)).await;
+}
+
+async fn refuses(endless: impl Iterator<Item = CubePacked>) {
     let stage = Stage::solid();
     let mut uploader = Uploader::<Cube>::new(stage.multimesh.clone());
     uploader.upload(&cubes([2])).unwrap();
-    let (before, record) = (engine_memory(), cubes([0])[0].pack());
-    let endless = std::iter::repeat(record);
-    assert!(matches!(uploader.upload_iter(endless.clone()), Err(Error::TooManyInstances { .. })));
-    // Filling 2 GiB takes too long unless the build is optimised.
-    if !cfg!(debug_assertions) {
-        let unannounced = uploader.upload_iter(endless.filter(|_| true));
-        assert!(matches!(unannounced, Err(Error::TooManyInstances { .. })));
-    }
+    let before = engine_memory();
+    assert!(matches!(uploader.upload_iter(endless), Err(Error::TooManyInstances { .. })));
     assert!(engine_memory() - before < 1 << 20);
     assert_eq!(stage.drawn().await, [2]);
 }

@@ -14,8 +14,10 @@ tests![
     chunks_draw_in_2d_as_one_multimesh_does,
     chunks_change_level_with_no_gap_or_overlap,
     chunks_follow_their_node,
-    chunks_take_instance_uniforms_and_bounds,
-    chunks_give_no_false_motion,
+    chunks_overlap_in_2d_as_one_multimesh_does,
+    chunks_take_instance_uniforms if !threaded(),
+    chunks_take_bounds_as_an_uploader_does,
+    chunks_give_no_false_motion if draws_motion_vectors(),
     chunks_answer_queries_before_an_upload,
     chunks_refuse_bad_input_and_lose_nothing,
 ];
@@ -25,15 +27,6 @@ struct Post(#[transform3d(position)] [f32; 3], #[transform3d(yaw)] f32, #[color]
 
 #[derive(MultiMeshInstance, Clone, Copy)]
 struct Tile(#[transform2d(position)] [f32; 2], #[color] [u8; 3]);
-
-async fn differing_pixels(stages: &[Stage; 2]) -> (usize, usize) {
-    let ours = stages[0].image().await.get_data();
-    let theirs = stages[1].viewport.get_texture().unwrap().get_image().unwrap().get_data();
-    let pairs = ours.as_slice().chunks(4).zip(theirs.as_slice().chunks(4));
-    let differing =
-        pairs.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2)).count();
-    (differing, theirs.as_slice().chunks(4).collect::<std::collections::HashSet<_>>().len())
-}
 
 /// Edits the chunks at random, and after each upload compares their picture with the twin's.
 async fn compare_after_edits<T: MultiMeshInstance + Copy>(
@@ -111,10 +104,7 @@ async fn chunks_draw_and_shade_as_one_multimesh_does() {
 }
 
 async fn chunks_draw_in_2d_as_one_multimesh_does() {
-    let mut other = Stage::solid();
-    if renderer() == "forward_plus" {
-        other.viewport.set_use_taa(true);
-    }
+    let _taa = with_taa();
     let stages = [(); 2].map(|()| {
         let mut stage = Stage::flat();
         stage.viewport.set_size(Vector2i::new(256, 256));
@@ -129,6 +119,20 @@ async fn chunks_draw_in_2d_as_one_multimesh_does() {
         Tile([x.into(), y.into()], [seed, 255 - seed, 90])
     })
     .await;
+}
+
+/// Inserted together into one chunk, sprites lie on each other in the order given.
+async fn chunks_overlap_in_2d_as_one_multimesh_does() {
+    let mut stages = [(); 2].map(|()| Stage::flat());
+    let tile = |index: u8| {
+        Tile([f32::from(index % 12) * 0.5 + 0.3, 0.], [index * 10, 255 - index * 10, 90])
+    };
+    let tiles = Vec::from_iter((0..24).map(tile));
+    let mut chunks = Chunks::new(stages[0].node.clone().cast::<MultiMeshInstance2D>());
+    chunks.extend(tiles.clone());
+    chunks.upload().unwrap();
+    upload(&mut stages[1].multimesh, &tiles).unwrap();
+    assert_eq!(differing_pixels(&stages).await, (0, 13));
 }
 
 async fn chunks_change_level_with_no_gap_or_overlap() {
@@ -204,40 +208,59 @@ async fn chunks_follow_their_node() {
     );
 }
 
-async fn chunks_take_instance_uniforms_and_bounds() {
+/// With a render thread the engine cannot list them, which is a documented limit.
+async fn chunks_take_instance_uniforms() {
     let stage = Stage::solid();
-    // With a render thread, instance uniforms keep their defaults.
-    let default = if threaded() { 20 } else { 0 };
-    let code = format!(
-        "instance uniform float shift = {default}.0; void vertex() {{ VERTEX.x += shift; }}"
-    );
-    let shifted = material("spatial", &code);
-    stage.solid_node().set_material_override(&shifted);
-    stage.solid_node().set_instance_shader_parameter("shift", &20.0.to_variant());
+    let code = "instance uniform float shift = 0.0; void vertex() { VERTEX.x += shift; }";
+    stage.solid_node().set_material_override(&material("spatial", code));
     let mut chunks = Chunks::new(stage.solid_node());
-    chunks.extend(cubes([-18]));
-    for (bounds, expected) in [
-        (Bounds::Radius(21.), vec![2]),
-        (Bounds::Auto, vec![]),
-        (Bounds::Mesh(span(20, 20).into()), vec![2]),
-        (Bounds::Fixed(span(0, 7).into()), vec![2]),
-    ] {
-        chunks.set_bounds(bounds);
-        chunks.upload().unwrap();
-        assert_eq!(stage.drawn().await, expected, "{bounds:?}");
+    chunks.extend(cubes([1]));
+    chunks.upload().unwrap();
+    for shift in [2, 5] {
+        stage.solid_node().set_instance_shader_parameter("shift", &(shift as f32).to_variant());
+        assert_eq!(stage.drawn().await, [1 + shift]);
+    }
+}
+
+/// The shader moves the cube into view, so the bounds alone decide whether it is drawn.
+async fn chunks_take_bounds_as_an_uploader_does() {
+    let shifted = material("spatial", "void vertex() { VERTEX.x += 20.0; }");
+    for is_probed in [false, true] {
+        let mut stages = [(); 2].map(|()| Stage::solid());
+        for stage in &mut stages {
+            stage.solid_node().set_material_override(&shifted);
+            stage.multimesh.get_mesh().unwrap().set("custom_aabb", &span(0, 9).to_variant());
+        }
+        let (mut chunks, mut uploader) =
+            (Chunks::new(stages[0].solid_node()), stages[1].uploader());
+        chunks.extend(cubes([-18]));
+        for (bounds, expected) in [
+            (Bounds::Radius(21.), vec![2]),
+            (Bounds::Radius(10.), vec![]),
+            (Bounds::Auto, vec![]),
+            (Bounds::Mesh(span(20, 20).into()), vec![2]),
+            (Bounds::Mesh(span(30, 30).into()), vec![]),
+            (Bounds::Fixed(span(0, 7).into()), vec![2]),
+        ] {
+            chunks.set_bounds(bounds);
+            uploader.set_bounds(bounds);
+            chunks.upload().unwrap();
+            uploader.upload(&cubes([-18])).unwrap();
+            for stage in &stages {
+                assert_eq!(stage.drawn().await, expected, "{bounds:?}");
+            }
+            assert!(!is_probed || chunks.raycast([-10., 5., 0.], [0., -1., 0.]).is_some());
+        }
     }
 }
 
 async fn chunks_give_no_false_motion() {
-    // Only Forward+ has motion vectors. Elsewhere this compares the plain pictures.
     let mut stages = [(); 2].map(|()| {
         let mut stage = Stage::solid();
         stage.viewport.set_size(Vector2i::new(512, 64));
         stage.viewport.set_transparent_background(false);
         stage.solid_node().set_position(Vector3::RIGHT);
-        if renderer() == "forward_plus" {
-            stage.viewport.set_debug_draw(DebugDraw::MOTION_VECTORS);
-        }
+        stage.viewport.set_debug_draw(DebugDraw::MOTION_VECTORS);
         stage
     });
     let mut chunks = Chunks::new(stages[0].solid_node());

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use godot::classes::rendering_server::MultimeshTransformFormat;
 use godot::prelude::*;
-use mmbuf::godot::{Bounds, Uploader, read, upload, upload_rid};
+use mmbuf::godot::{Batch, Bounds, Uploader, read, upload, upload_rid};
 use mmbuf::{Error, MultiMeshInstance, Rows2d, Rows3d};
 
 use crate::stage::*;
@@ -21,13 +21,11 @@ tests![
     read_checks_formats_and_not_just_the_stride,
     a_panicking_iterator_leaves_the_uploader_usable,
     a_resource_resized_through_its_rid_is_put_right,
-    an_indirect_draw_has_the_count,
+    an_indirect_draw_has_the_count if has_device(),
     custom_data_without_a_color_is_white,
+    a_rid_that_is_no_multimesh_is_refused,
+    an_instance_that_is_not_finite_shows_nothing_on_a_billboard,
 ];
-
-/// For `--headless`, which draws no frame.
-pub(crate) const WITHOUT_PICTURES: &[crate::Test] =
-    &[("reading_needs_no_frame", || Box::pin(reading_needs_no_frame()))];
 
 async fn godots_own_types_match_its_setters() {
     #[derive(MultiMeshInstance)]
@@ -312,26 +310,69 @@ async fn custom_data_without_a_color_is_white() {
     }
 }
 
-async fn reading_needs_no_frame() {
+async fn a_rid_that_is_no_multimesh_is_refused() {
+    let mesh = box_mesh(1., 1.);
+    let freed = server().multimesh_create();
+    server().free_rid(freed);
+    // Asking about a RID would wait for a render thread.
+    let rids = [Rid::Invalid, freed, mesh.get_rid()];
+    for rid in rids.into_iter().take(if threaded() { 1 } else { 3 }) {
+        let mut uploader = Uploader::from_rid(rid, Bounds::Fixed(span(0, 7).into()));
+        let items = cubes([1]);
+        let results = [
+            uploader.upload(&items),
+            uploader.upload_keyed((0..).zip(&items)),
+            uploader.upload_batch(&mut Batch::new()),
+            upload_rid(rid, &items),
+        ];
+        assert_eq!(results, [Err(Error::InvalidRid); 4]);
+        frame().await;
+    }
+}
+
+async fn an_instance_that_is_not_finite_shows_nothing_on_a_billboard() {
+    const FACING: &str = "void vertex() { MODELVIEW_MATRIX = VIEW_MATRIX * mat4(INV_VIEW_MATRIX[0], INV_VIEW_MATRIX[1], INV_VIEW_MATRIX[2], MODEL_MATRIX[3]); }";
     tree().set_physics_interpolation_enabled(true);
-    let mut multimesh = multimesh();
-    let mut uploader = Uploader::new(multimesh.clone());
-    for count in [0, 3, 0, 2] {
-        let items = cubes(0..count);
-        for way in 0..4 {
+    let at = |x: f32, color: Color| Cube {
+        position: Vector3::new(x, 0., 0.),
+        color: color.with_alpha(0.5),
+        ..cubes([0]).remove(0)
+    };
+    let clean = |x| [at(1., Color::GREEN), at(x, Color::BLUE)];
+    let broken = |x| {
+        [0, 2, 1, 2].map(|index| clean(x).get(index).cloned().unwrap_or(at(f32::NAN, Color::RED)))
+    };
+    for alpha in ["", "ALPHA = COLOR.a;"] {
+        let code = format!("{FACING} void fragment() {{ ALBEDO = COLOR.rgb; {alpha} }}");
+        let billboard = material("spatial", &code);
+        for way in ["uploader", "one shot", "RID", "RID with bounds", "interpolated"] {
+            let mut stages = [(); 2].map(|()| Stage::solid());
+            let mut kept = Vec::new();
             tick().await;
-            uploader.upload(&cubes(9..12)).unwrap();
-            match way {
-                0 => uploader.upload(&items),
-                1 => upload(&mut multimesh, &items),
-                2 => uploader.upload_keyed((0..).zip(&items)),
-                _ => uploader.upload_interpolated(&items, &cubes(5..5 + count)),
+            let states =
+                [[5., 3.].map(|x| broken(x).to_vec()), [5., 3.].map(|x| clean(x).to_vec())];
+            for (stage, [now, before]) in stages.iter_mut().zip(states) {
+                stage.multimesh.get_mesh().unwrap().surface_set_material(0, &billboard);
+                let (bare, mut uploader) = (stage.add_rid(), stage.uploader());
+                match way {
+                    "uploader" => uploader.upload(&now),
+                    "one shot" => upload(&mut stage.multimesh, &now),
+                    "RID" => upload_rid(bare.rid, &now),
+                    "RID with bounds" => {
+                        Uploader::from_rid(bare.rid, Bounds::Radius(1.)).upload(&now)
+                    }
+                    _ => uploader.upload_interpolated(&now, &before),
+                }
+                .unwrap();
+                kept.push((uploader, bare));
             }
-            .unwrap();
-            assert_holds(&multimesh, &items);
-            assert_holds(&saved(&multimesh, "res://saved.res"), &items);
+            for _ in 0..2 {
+                let (differing, colors) = differing_pixels(&stages).await;
+                assert_eq!((differing, colors), (0, 3), "{way} {alpha}");
+            }
+            if !way.starts_with("RID") {
+                assert_eq!(read::<Cube>(&stages[0].multimesh).unwrap()[2].color, [0., 0., 1., 0.5]);
+            }
         }
     }
-    drop(uploader);
-    assert_holds(&multimesh, &cubes(0..2));
 }

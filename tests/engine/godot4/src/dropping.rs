@@ -14,6 +14,7 @@ tests![
     a_drop_keeps_explicit_bounds,
     a_drop_leaves_no_visible_count,
     a_drop_ends_a_blend,
+    a_drop_lets_the_engine_interpolate_again if !threaded(),
 ];
 
 async fn a_drop_keeps_what_is_drawn_and_leaves_no_box() {
@@ -143,4 +144,23 @@ async fn a_drop_ends_a_blend() {
     frame().await;
     drop((freed, uploaders));
     assert_eq!(stage.frames().await, [[6, 7]; 5]);
+}
+
+/// With a render thread the engine's own interpolation fails.
+async fn a_drop_lets_the_engine_interpolate_again() {
+    tree().set_physics_interpolation_enabled(true);
+    for (for_node, mode) in [(true, 0), (false, 0), (true, MODE_OFF), (false, MODE_OFF)] {
+        let mut stage = Stage::solid();
+        stage.node.set("physics_interpolation_mode", &mode.to_variant());
+        let mut uploader =
+            if for_node { stage.uploader() } else { Uploader::new(stage.multimesh.clone()) };
+        uploader.upload(&cubes([0])).unwrap();
+        drop(uploader);
+        tick().await;
+        stage
+            .multimesh
+            .set_instance_transform(0, Transform3D::IDENTITY.translated(Vector3::RIGHT * 6.));
+        let expected = if mode == MODE_OFF { [[6]; 5] } else { [[1], [2], [3], [4], [5]] };
+        assert_eq!(stage.frames().await, expected, "{for_node}, {mode}");
+    }
 }

@@ -4,29 +4,40 @@ use godot::classes::{IEditorPlugin, MultiMesh};
 use godot::prelude::*;
 use mmbuf::godot::{Chunks, Uploader};
 
+use crate::runner::Run;
 use crate::stage::*;
+
+tests![
+    counts_are_exact,
+    no_thread_starts_that_a_reload_would_strand,
+    a_node_shows_a_preview_that_is_not_saved,
+    chunks_show_a_preview,
+    previews_that_share_a_material_show_their_own_extras,
+];
 
 #[derive(GodotClass)]
 #[class(tool, init, base = EditorPlugin)]
-struct InEditor;
+struct InEditor {
+    #[init(val = Run::new(TESTS.to_vec()))]
+    run: Run,
+}
 
 #[godot_api]
 impl IEditorPlugin for InEditor {
-    fn enter_tree(&mut self) {
+    fn process(&mut self, _delta: f64) {
         if argument("editor") {
-            godot::task::spawn(async {
-                counts_are_exact();
-                no_thread_starts_that_a_reload_would_strand();
-                a_node_shows_a_preview_that_is_not_saved().await;
-                chunks_show_a_preview().await;
-                godot_print!("4 passed, 0 failed");
-                tree().quit();
-            });
+            // The editor draws only what has changed.
+            godot::classes::Os::singleton().set_low_processor_usage_mode(false);
+            self.run.step();
         }
     }
 }
 
-fn counts_are_exact() {
+async fn previews_that_share_a_material_show_their_own_extras() {
+    crate::extras::nodes_that_share_a_material_keep_sharing_it().await;
+}
+
+async fn counts_are_exact() {
     let multimesh = multimesh();
     let mut uploader = Uploader::new(multimesh.clone()).with_capacity(100);
     for count in [10, 11, 3, 0] {
@@ -41,8 +52,7 @@ fn counts_are_exact() {
 }
 
 async fn a_node_shows_a_preview_that_is_not_saved() {
-    // The editor draws only what has changed, and is busy setting up at first.
-    godot::classes::Os::singleton().set_low_processor_usage_mode(false);
+    // The editor is busy setting up at first.
     frame().await;
     let (mut solid, mut flat) = (Stage::solid(), Stage::flat());
     let originals = [solid.multimesh.clone(), flat.multimesh.clone()];
@@ -71,7 +81,7 @@ async fn chunks_show_a_preview() {
     assert_eq!((stage.multimesh.get_instance_count(), stage.node.get_child_count()), (0, 0));
 }
 
-fn no_thread_starts_that_a_reload_would_strand() {
+async fn no_thread_starts_that_a_reload_would_strand() {
     #[derive(mmbuf::MultiMeshInstance, Clone, Copy)]
     #[transform2d(position, from = [u8::from(godot::init::is_main_thread()), 0])]
     struct Witness;

@@ -1,10 +1,10 @@
 //! Physics interpolation, with six frames to a tick.
 
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
-use godot::classes::{MeshInstance3D, OmniLight3D, QuadMesh};
+use godot::classes::{Engine, MeshInstance3D, OmniLight3D, Os, QuadMesh};
 use godot::prelude::*;
 use mmbuf::MultiMeshInstance;
-use mmbuf::godot::{Bounds, Uploader, read, upload};
+use mmbuf::godot::{Bounds, Uploader, read, upload, upload_rid};
 
 use crate::stage::*;
 
@@ -16,7 +16,10 @@ tests![
     a_blend_does_not_overwrite_a_later_upload,
     plain_uploads_take_effect_at_once,
     switching_interpolation_brings_nothing_back,
-    a_blend_that_the_engine_has_queued_is_defused,
+    a_blend_that_the_engine_has_queued_is_defused if !threaded(),
+    a_new_rid_is_not_read_back,
+    a_large_upload_is_interpolated_in_every_slot,
+    an_interpolation_ends_in_low_processor_mode,
     a_blend_follows_the_nodes_mode_and_ends_in_a_pause,
     a_shadow_follows_a_blend,
     a_mirror_flip_snaps,
@@ -158,14 +161,14 @@ async fn switching_interpolation_brings_nothing_back() {
     }
 }
 
+/// With a render thread the engine queues nothing without failing.
 async fn a_blend_that_the_engine_has_queued_is_defused() {
-    // With a render thread the engine queues nothing without failing.
-    tree().set_physics_interpolation_enabled(!threaded());
+    tree().set_physics_interpolation_enabled(true);
     for one_shot in [false, true] {
         let mut stage = Stage::solid();
         tick().await;
         upload(&mut stage.multimesh, &cubes([0])).unwrap();
-        server().multimesh_set_physics_interpolated(stage.multimesh.get_rid(), !threaded());
+        server().multimesh_set_physics_interpolated(stage.multimesh.get_rid(), true);
         upload_by_hand(&mut stage.multimesh, &cubes([7]));
         let mut uploader = Uploader::new(stage.multimesh.clone());
         for xs in [&[3, 4][..], &[2], &[5, 6, 7], &[1]] {
@@ -258,4 +261,91 @@ async fn high_quality_keeps_a_turning_instance_whole() {
         let reaches = stage.frames().await.contains(&vec![0, 1, 2]);
         assert_eq!(reaches, quality == PhysicsInterpolationQuality::HIGH);
     }
+}
+
+/// Reading back leaves the engine with one copy for interpolation in place of three.
+async fn a_new_rid_is_not_read_back() {
+    let items = cubes(0..20_000);
+    for one_shot in [true, false] {
+        let grown = [false, true].map(|interpolated| {
+            tree().set_physics_interpolation_enabled(interpolated);
+            let rid = server().multimesh_create();
+            server().force_sync();
+            let before = engine_memory();
+            match one_shot {
+                true => upload_rid(rid, &items),
+                false => Uploader::from_rid(rid, Bounds::Radius(1.)).upload(&items),
+            }
+            .unwrap();
+            server().force_sync();
+            let grown = engine_memory() - before;
+            server().free_rid(rid);
+            grown
+        });
+        assert!(grown[0].abs_diff(grown[1]) < 1_600_000, "{grown:?}");
+    }
+}
+
+/// So many are streamed in pieces, where the renderer allows it.
+async fn a_large_upload_is_interpolated_in_every_slot() {
+    const COUNT: i32 = 9001;
+    tree().set_physics_interpolation_enabled(true);
+    for case in ["new", "filled by setters", "with a NaN", "beside TAA"] {
+        let mut stage = Stage::solid();
+        let [mut now, before] = [6, 0].map(|shift| cubes((1 - COUNT..=0).map(|x| x * 20 + shift)));
+        match case {
+            "filled by setters" => {
+                upload(&mut stage.multimesh, &before).unwrap();
+                stage.multimesh.set_instance_color(0, Color::WHITE);
+            }
+            "with a NaN" => now[77].yaw = f32::NAN,
+            _ => {}
+        }
+        let _taa = (case == "beside TAA").then(with_taa);
+        let mut uploader = Uploader::new(stage.multimesh.clone());
+        for round in 0..3 {
+            tick().await;
+            uploader.upload_interpolated(&now, &before).unwrap();
+            if round == 2 {
+                // From here on the engine keeps a copy, and `read` gives that.
+                stage.multimesh.get_instance_color(0);
+                uploader.upload_interpolated(&now, &before).unwrap();
+            }
+            for _ in 0..3 {
+                let shift = Engine::singleton().get_physics_interpolation_fraction() as f32 * 6.;
+                assert_eq!(stage.drawn().await, [shift.round() as i32], "{case}, round {round}");
+                if round == 1 {
+                    let records = read::<Cube>(&stage.multimesh).unwrap();
+                    let misplaced = records.iter().zip(&before).filter(|(record, cube)| {
+                        (record.transform.origin()[0] - cube.position.x - shift).abs() > 0.1
+                    });
+                    assert_eq!(misplaced.count(), usize::from(case == "with a NaN"), "{case}");
+                }
+            }
+        }
+    }
+}
+
+async fn an_interpolation_ends_in_low_processor_mode() {
+    tree().set_physics_interpolation_enabled(true);
+    let mut stage = Stage::solid();
+    let mut uploader = stage.uploader();
+    stage.frames().await;
+    Os::singleton().set_low_processor_usage_mode(true);
+    let mut xs = Vec::new();
+    for fraction in [None, Some(0.25), Some(0.5)] {
+        tick().await;
+        uploader.set_interpolation_fraction(fraction);
+        if xs.len() < 2 {
+            uploader.upload_interpolated(&cubes([8]), &cubes([0])).unwrap();
+        }
+        tick().await;
+        tick().await;
+        xs.push(read::<Cube>(&stage.multimesh).unwrap()[0].transform.origin()[0]);
+    }
+    let drawn = Engine::singleton().get_frames_drawn();
+    tick().await;
+    let idle_frames = Engine::singleton().get_frames_drawn() - drawn;
+    Os::singleton().set_low_processor_usage_mode(false);
+    assert_eq!((xs, idle_frames), (vec![8., 2., 4.], 0));
 }

@@ -1,11 +1,7 @@
 //! An extension that tests uploads from inside Godot 4. `../../judge/extensions.rs` runs it.
 
-/// Lists async test functions for the runner.
-macro_rules! tests {
-    ($($test:ident),* $(,)?) => {
-        pub(crate) const TESTS: &[crate::Test] = &[$((stringify!($test), || Box::pin($test()))),*];
-    };
-}
+#[macro_use]
+mod runner;
 
 mod batches;
 mod bounds;
@@ -16,24 +12,22 @@ mod contents;
 mod dropping;
 mod editor;
 mod extras;
+mod headless;
 mod interpolation;
 mod keys;
 mod lifetime;
 mod model;
+mod motion;
 mod nodes;
 mod order;
+mod own_clock;
 #[cfg(feature = "refused")]
 mod refused;
 mod stage;
 
-use std::cell::Cell;
-use std::pin::Pin;
-use std::rc::Rc;
-
 use godot::prelude::*;
-use godot::task::TaskHandle;
 
-type Test = (&'static str, fn() -> Pin<Box<dyn Future<Output = ()>>>);
+use runner::Test;
 
 struct Extension;
 
@@ -48,7 +42,7 @@ unsafe impl ExtensionLibrary for Extension {
 /// The tests of this run. An argument that ends in `..` picks those whose names start with it.
 fn tests() -> Vec<Test> {
     if stage::argument("no_pictures") {
-        return contents::WITHOUT_PICTURES.to_vec();
+        return headless::TESTS.to_vec();
     }
     let mut tests = [
         contents::TESTS,
@@ -60,6 +54,8 @@ fn tests() -> Vec<Test> {
         nodes::TESTS,
         order::TESTS,
         keys::TESTS,
+        own_clock::TESTS,
+        motion::TESTS,
         batches::TESTS,
         chunks::TESTS,
         extras::TESTS,
@@ -73,51 +69,8 @@ fn tests() -> Vec<Test> {
         .iter()
         .filter_map(|word| Some(word.to_string().strip_suffix("..")?.to_owned()))
         .collect();
-    tests.retain(|(name, _)| {
-        starts.is_empty() || starts.iter().any(|start| name.starts_with(start))
+    tests.retain(|test| {
+        starts.is_empty() || starts.iter().any(|start| test.name.starts_with(start))
     });
     tests
-}
-
-/// Runs the tests in turn, and quits.
-#[derive(GodotClass)]
-#[class(init, base = Node)]
-struct Runner {
-    #[init(val = tests())]
-    tests: Vec<Test>,
-    started: usize,
-    passed: Rc<Cell<usize>>,
-    running: Option<TaskHandle>,
-    base: Base<Node>,
-}
-
-#[godot_api]
-impl INode for Runner {
-    fn ready(&mut self) {
-        self.base_mut().set_process_mode(godot::classes::node::ProcessMode::ALWAYS);
-    }
-
-    fn process(&mut self, _delta: f64) {
-        if self.running.as_ref().is_some_and(TaskHandle::is_pending) {
-            return;
-        }
-        let tests = &self.tests;
-        let Some(&(name, test)) = tests.get(self.started) else {
-            godot_print!(
-                "{} passed, {} failed",
-                self.passed.get(),
-                tests.len() - self.passed.get()
-            );
-            return stage::tree().quit();
-        };
-        self.started += 1;
-        let passed = self.passed.clone();
-        stage::tree().set_physics_interpolation_enabled(false);
-        stage::tree().set_pause(false);
-        godot_print!("running {name}");
-        self.running = Some(godot::task::spawn(async move {
-            test().await;
-            passed.set(passed.get() + 1);
-        }));
-    }
 }

@@ -8,7 +8,7 @@ use mmbuf::godot::{Batch, Bounds, Uploader};
 
 use crate::stage::*;
 
-tests![uploads_never_wait_for_the_render_thread, uploaders_outlive_the_game];
+tests![uploads_never_wait_for_the_render_thread if threaded(), uploaders_outlive_the_game];
 
 async fn uploads_never_wait_for_the_render_thread() {
     let stage = Stage::solid();
@@ -17,9 +17,7 @@ async fn uploads_never_wait_for_the_render_thread() {
         [Uploader::new(stage.multimesh.clone()), Uploader::from_rid(bare.rid, Bounds::Auto)];
     // While the render thread waits at this gate, a getter would never return.
     let mut gate: Gd<RefCounted> = ClassDb::singleton().instantiate("Semaphore").to();
-    if threaded() {
-        server().call_on_render_thread(&gate.callable("wait"));
-    }
+    server().call_on_render_thread(&gate.callable("wait"));
     for count in [1, 3, 2] {
         uploaders[0].upload_keyed((0..).zip(cubes(0..count))).unwrap();
         uploaders[1].upload(&cubes(5..5 + count)).unwrap();

@@ -12,7 +12,7 @@ use mmbuf::{MultiMeshInstance, Order};
 
 use crate::stage::*;
 
-tests![random_steps_in_3d, random_steps_in_2d];
+tests![random_steps_in_3d, random_steps_in_2d, random_steps_beside_taa];
 
 #[derive(MultiMeshInstance)]
 struct Solid(#[transform3d(position)] [f32; 3], #[custom(x)] u8);
@@ -26,6 +26,12 @@ async fn random_steps_in_3d() {
 
 async fn random_steps_in_2d() {
     run(Stage::flat, |(key, x)| Flat([x, 0.], key)).await;
+}
+
+async fn random_steps_beside_taa() {
+    let _taa = with_taa();
+    random_steps_in_3d().await;
+    random_steps_in_2d().await;
 }
 
 /// An instance's key, and its X.

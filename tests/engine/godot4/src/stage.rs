@@ -61,6 +61,23 @@ pub(crate) fn renderer() -> String {
     server().get_current_rendering_method().to_string()
 }
 
+pub(crate) fn has_device() -> bool {
+    renderer() != "gl_compatibility"
+}
+
+/// Every renderer keeps earlier buffers for motion vectors, but only this one draws them.
+pub(crate) fn draws_motion_vectors() -> bool {
+    renderer() == "forward_plus"
+}
+
+/// Makes the engine keep motion vectors for as long as the stage lives, as a project's setting does.
+pub(crate) fn with_taa() -> Stage {
+    let mut stage = Stage::solid();
+    stage.viewport.set_use_taa(true);
+    stage.viewport.set_update_mode(UpdateMode::DISABLED);
+    stage
+}
+
 pub(crate) fn argument(word: &str) -> bool {
     Os::singleton().get_cmdline_user_args().contains(word)
 }
@@ -268,4 +285,14 @@ pub(crate) fn assert_holds(multimesh: &Gd<MultiMesh>, cubes: &[Cube]) {
         "not the {} cubes",
         cubes.len()
     );
+}
+
+/// How many pixels of two stages differ in the next frame, and how many colors the second has.
+pub(crate) async fn differing_pixels(stages: &[Stage; 2]) -> (usize, usize) {
+    let ours = stages[0].image().await.get_data();
+    let theirs = stages[1].viewport.get_texture().unwrap().get_image().unwrap().get_data();
+    let pairs = ours.as_slice().chunks(4).zip(theirs.as_slice().chunks(4));
+    let differing =
+        pairs.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2)).count();
+    (differing, theirs.as_slice().chunks(4).collect::<std::collections::HashSet<_>>().len())
 }

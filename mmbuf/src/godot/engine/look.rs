@@ -1,0 +1,273 @@
+//! Drawing a MultiMesh as a node would, with no node, so that nothing is saved into the scene.
+
+use godot::builtin::{Aabb, Color, Rect2, Rid, StringName, Transform3D, Variant, varray};
+use godot::classes::geometry_instance_3d::{GiMode, VisibilityRangeFadeMode};
+use godot::classes::rendering_server::InstanceFlags;
+use godot::classes::{
+    CanvasItem, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
+};
+use godot::init::GdextBuild;
+use godot::obj::{EngineEnum, Gd, Inherits, Singleton};
+
+use super::node::InstanceNode;
+use super::renderer::Renderer;
+use crate::shader::EXTRAS_START;
+
+/// The settings of a node that decide how its MultiMesh is drawn.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Look {
+    Spatial(Spatial),
+    Canvas(Canvas),
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Spatial {
+    scenario: Rid,
+    transform: Transform3D,
+    visible: bool,
+    material: Rid,
+    overlay: Rid,
+    layers: u32,
+    shadows: i32,
+    transparency: f32,
+    cull_margin: f32,
+    lod_bias: f32,
+    ignores_occlusion: bool,
+    gi_mode: GiMode,
+    sorting_offset: f32,
+    range: [f32; 2],
+    margins: [f32; 2],
+    fade: i32,
+    parameters: Parameters,
+}
+
+/// An item takes its transform, visibility, modulation and material from its parent.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Canvas {
+    parent: Rid,
+    texture: Rid,
+    self_modulate: Color,
+    light_mask: i32,
+    layers: u32,
+    filter: i32,
+    repeat: i32,
+    parameters: Parameters,
+}
+
+/// The values of a shader's instance uniforms.
+type Parameters = Vec<(StringName, Variant)>;
+
+fn instance_parameters(node: &InstanceNode) -> Parameters {
+    // Asked for their names, a render thread would write them to a list that is gone, and crash.
+    if Renderer::get().threaded {
+        return Vec::new();
+    }
+    let server = RenderingServer::singleton();
+    let (list, value): (_, &dyn Fn(&StringName) -> Variant) = match node {
+        InstanceNode::Spatial(node) => {
+            (server.instance_geometry_get_shader_parameter_list(node.get_instance()), &|name| {
+                node.get_instance_shader_parameter(name)
+            })
+        }
+        InstanceNode::Canvas(node) => (
+            server.canvas_item_get_instance_shader_parameter_list(node.get_canvas_item()),
+            &|name| node.get_instance_shader_parameter(name),
+        ),
+        InstanceNode::Freed => return Vec::new(),
+    };
+    let names =
+        list.iter_shared().map(|property| StringName::from(&property.at("name").stringify()));
+    // Each drawing has a start of its own in the texture of extras.
+    names.filter(|name| *name != EXTRAS_START).map(|name| (name.clone(), value(&name))).collect()
+}
+
+fn rid_of(resource: Option<Gd<impl Inherits<Resource>>>) -> Rid {
+    resource.map_or(Rid::Invalid, |resource| resource.upcast_ref().get_rid())
+}
+
+impl Look {
+    /// `None` once the node has been freed.
+    pub(crate) fn of(node: &mut InstanceNode) -> Option<Self> {
+        node.get()?;
+        let parameters = instance_parameters(node);
+        match node {
+            InstanceNode::Spatial(node) => Some(Self::Spatial(Spatial::of(node, parameters))),
+            InstanceNode::Canvas(node) => Some(Self::Canvas(Canvas::of(node, parameters))),
+            InstanceNode::Freed => None,
+        }
+    }
+
+    /// The nearest distance at which the node appears or disappears.
+    pub(crate) fn shortest_range(&self) -> f32 {
+        let Self::Spatial(look) = self else { return f32::INFINITY };
+        look.range.into_iter().filter(|&distance| distance > 0.).fold(f32::INFINITY, f32::min)
+    }
+}
+
+impl Spatial {
+    fn of(node: &mut Gd<MultiMeshInstance3D>, parameters: Parameters) -> Self {
+        let world = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
+        let fade = node.get_visibility_range_fade_mode();
+        Self {
+            transform: match world {
+                Some(_) if node.is_physics_interpolated_and_enabled() => {
+                    node.get_global_transform_interpolated()
+                }
+                Some(_) => node.get_global_transform(),
+                None => Transform3D::IDENTITY,
+            },
+            scenario: world.map_or(Rid::Invalid, |world| world.get_scenario()),
+            visible: node.is_visible_in_tree(),
+            material: rid_of(node.get_material_override()),
+            overlay: rid_of(node.get_material_overlay()),
+            layers: node.get_layer_mask(),
+            shadows: node.get_cast_shadows_setting().ord(),
+            transparency: node.get_transparency(),
+            cull_margin: node.get_extra_cull_margin(),
+            lod_bias: node.get_lod_bias(),
+            ignores_occlusion: node.is_ignoring_occlusion_culling(),
+            gi_mode: node.get_gi_mode(),
+            sorting_offset: node.get_sorting_offset(),
+            range: [node.get_visibility_range_begin(), node.get_visibility_range_end()],
+            // Without fading, the engine starts both levels hidden inside the margins.
+            margins: match fade {
+                VisibilityRangeFadeMode::DISABLED => [0.; 2],
+                _ => [
+                    node.get_visibility_range_begin_margin(),
+                    node.get_visibility_range_end_margin(),
+                ],
+            },
+            fade: fade.ord(),
+            parameters,
+        }
+    }
+}
+
+impl Canvas {
+    fn of(node: &Gd<MultiMeshInstance2D>, parameters: Parameters) -> Self {
+        // An item of the server takes the viewport's default where a node takes its parent's.
+        let inherited = |setting: fn(&CanvasItem) -> i32| {
+            let parent = |item: &Gd<CanvasItem>| match item.is_set_as_top_level() {
+                true => None,
+                false => item.get_parent()?.try_cast().ok(),
+            };
+            let items = std::iter::successors(Some(node.clone().upcast()), parent);
+            items.map(|item| setting(&item)).find(|&value| value != 0).unwrap_or(0)
+        };
+        Self {
+            parent: node.get_canvas_item(),
+            texture: rid_of(node.get_texture()),
+            self_modulate: node.get_self_modulate(),
+            light_mask: node.get_light_mask(),
+            layers: node.get_visibility_layer(),
+            filter: inherited(|item| item.get_texture_filter().ord()),
+            repeat: inherited(|item| item.get_texture_repeat().ord()),
+            parameters,
+        }
+    }
+}
+
+/// An instance or a canvas item that draws a MultiMesh.
+pub(crate) struct Drawing {
+    rid: Rid,
+    multimesh: Rid,
+}
+
+/// Makes each call whose fields differ between the old look and the new.
+macro_rules! where_changed {
+    ($old:ident, $new:ident: $($($field:ident)|+ => $call:expr;)*) => {$(
+        if $old.is_none_or(|old| $(old.$field != $new.$field)||+) {
+            $call;
+        }
+    )*};
+}
+
+impl Drawing {
+    pub(crate) fn new(multimesh: Rid, look: &Look) -> Self {
+        let mut server = RenderingServer::singleton();
+        let rid = match look {
+            Look::Spatial(_) => server.instance_create2(multimesh, Rid::Invalid),
+            Look::Canvas(_) => server.canvas_item_create(),
+        };
+        let drawing = Self { rid, multimesh };
+        drawing.restyle(None, look);
+        if matches!(look, Look::Spatial(_)) && GdextBuild::since_api("4.5") {
+            // Motion vectors would start at the origin. By name, for builds against an older API.
+            server.callv("instance_teleport", &varray![rid]);
+        }
+        drawing
+    }
+
+    pub(crate) fn rid(&self) -> Rid {
+        self.rid
+    }
+
+    pub(crate) fn restyle(&self, old: Option<&Look>, new: &Look) {
+        match (old, new) {
+            (Some(Look::Spatial(old)), Look::Spatial(new)) => self.restyle_spatial(Some(old), new),
+            (Some(Look::Canvas(old)), Look::Canvas(new)) => self.restyle_canvas(Some(old), new),
+            (_, Look::Spatial(new)) => self.restyle_spatial(None, new),
+            (_, Look::Canvas(new)) => self.restyle_canvas(None, new),
+        }
+    }
+
+    fn restyle_spatial(&self, old: Option<&Spatial>, new: &Spatial) {
+        let (mut server, rid) = (RenderingServer::singleton(), self.rid);
+        let ([begin, end], [begin_margin, end_margin]) = (new.range, new.margins);
+        where_changed! { old, new:
+            transform => server.instance_set_transform(rid, new.transform);
+            visible => server.instance_set_visible(rid, new.visible);
+            material => server.instance_geometry_set_material_override(rid, new.material);
+            overlay => server.instance_geometry_set_material_overlay(rid, new.overlay);
+            layers => server.instance_set_layer_mask(rid, new.layers);
+            shadows => server.instance_geometry_set_cast_shadows_setting(rid, EngineEnum::from_ord(new.shadows));
+            transparency => server.instance_geometry_set_transparency(rid, new.transparency);
+            cull_margin => server.instance_set_extra_visibility_margin(rid, new.cull_margin);
+            lod_bias => server.instance_geometry_set_lod_bias(rid, new.lod_bias);
+            ignores_occlusion => server.instance_geometry_set_flag(rid, InstanceFlags::IGNORE_OCCLUSION_CULLING, new.ignores_occlusion);
+            gi_mode => server.instance_geometry_set_flag(rid, InstanceFlags::USE_BAKED_LIGHT, new.gi_mode == GiMode::STATIC);
+            gi_mode => server.instance_geometry_set_flag(rid, InstanceFlags::USE_DYNAMIC_GI, new.gi_mode == GiMode::DYNAMIC);
+            sorting_offset => server.instance_set_pivot_data(rid, new.sorting_offset, true);
+            range | margins | fade => server.instance_geometry_set_visibility_range(rid, begin, end, begin_margin, end_margin, EngineEnum::from_ord(new.fade));
+            parameters => for (name, value) in &new.parameters {
+                server.instance_geometry_set_shader_parameter(rid, name, value);
+            };
+            scenario => server.instance_set_scenario(rid, new.scenario);
+        }
+    }
+
+    fn restyle_canvas(&self, old: Option<&Canvas>, new: &Canvas) {
+        let (mut server, rid) = (RenderingServer::singleton(), self.rid);
+        where_changed! { old, new:
+            parent => server.canvas_item_set_parent(rid, new.parent);
+            // Under the node's children, as the node itself is.
+            parent => server.canvas_item_set_draw_index(rid, -1);
+            parent => server.canvas_item_set_use_parent_material(rid, true);
+            self_modulate => server.canvas_item_set_self_modulate(rid, new.self_modulate);
+            light_mask => server.canvas_item_set_light_mask(rid, new.light_mask);
+            layers => server.canvas_item_set_visibility_layer(rid, new.layers);
+            filter => server.canvas_item_set_default_texture_filter(rid, EngineEnum::from_ord(new.filter));
+            repeat => server.canvas_item_set_default_texture_repeat(rid, EngineEnum::from_ord(new.repeat));
+            texture => server.canvas_item_clear(rid);
+            texture => server.canvas_item_add_multimesh_ex(rid, self.multimesh).texture(new.texture).done();
+            parameters => for (name, value) in &new.parameters {
+                server.canvas_item_set_instance_shader_parameter(rid, name, value);
+            };
+        }
+    }
+
+    /// Sets the rectangle that a canvas item is culled by. An instance follows its MultiMesh's box.
+    pub(crate) fn set_rect(&self, Aabb { position, size }: Aabb) {
+        let rect = Rect2::from_components(position.x, position.y, size.x, size.y);
+        RenderingServer::singleton()
+            .canvas_item_set_custom_rect_ex(self.rid, true)
+            .rect(rect)
+            .done();
+    }
+}
+
+impl Drop for Drawing {
+    fn drop(&mut self) {
+        RenderingServer::singleton().free_rid(self.rid);
+    }
+}

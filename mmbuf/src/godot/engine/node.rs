@@ -1,0 +1,110 @@
+//! The nodes that draw a MultiMesh.
+//!
+//! Only typed getters and setters are called here. They never call back into a Rust class, so
+//! they are safe while the node's own methods run.
+
+use godot::builtin::Rid;
+use godot::classes::{MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D, Node};
+use godot::obj::{Gd, GodotClass, Inherits};
+
+use crate::error::Error;
+use crate::layout::TransformFormat;
+
+/// `MultiMeshInstance3D`, `MultiMeshInstance2D`, or a class that extends one of them, its `Base`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not draw a MultiMesh",
+    note = "pass a `Gd<MultiMeshInstance3D>` or a `Gd<MultiMeshInstance2D>`, such as `self.to_gd()` in a class that extends one"
+)]
+pub trait MultiMeshNode<Base>: GodotClass {
+    #[doc(hidden)]
+    fn __upcast(node: Gd<Self>) -> InstanceNode;
+}
+
+impl<N: Inherits<MultiMeshInstance3D>> MultiMeshNode<MultiMeshInstance3D> for N {
+    fn __upcast(node: Gd<Self>) -> InstanceNode {
+        if node.is_instance_valid() {
+            InstanceNode::Spatial(node.upcast())
+        } else {
+            InstanceNode::Freed
+        }
+    }
+}
+
+impl<N: Inherits<MultiMeshInstance2D>> MultiMeshNode<MultiMeshInstance2D> for N {
+    fn __upcast(node: Gd<Self>) -> InstanceNode {
+        if node.is_instance_valid() {
+            InstanceNode::Canvas(node.upcast())
+        } else {
+            InstanceNode::Freed
+        }
+    }
+}
+
+#[doc(hidden)]
+pub enum InstanceNode {
+    Spatial(Gd<MultiMeshInstance3D>),
+    Canvas(Gd<MultiMeshInstance2D>),
+    /// It was freed before mmbuf got it.
+    Freed,
+}
+
+impl InstanceNode {
+    /// The node, while it lives.
+    pub(crate) fn get(&self) -> Option<&Node> {
+        match self {
+            Self::Spatial(node) if node.is_instance_valid() => Some(node.upcast_ref()),
+            Self::Canvas(node) if node.is_instance_valid() => Some(node.upcast_ref()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_outside_tree(&self) -> bool {
+        self.get().is_some_and(|node| !node.is_inside_tree())
+    }
+
+    pub(crate) fn is_interpolated(&self) -> bool {
+        self.get().is_some_and(Node::is_physics_interpolated_and_enabled)
+    }
+
+    pub(crate) fn id(&self) -> Option<godot::obj::InstanceId> {
+        match self {
+            Self::Spatial(node) => Some(node.instance_id_unchecked()),
+            Self::Canvas(node) => Some(node.instance_id_unchecked()),
+            Self::Freed => None,
+        }
+    }
+
+    /// Checks that the node lives and can draw such instances. The methods below need that.
+    pub(crate) fn check(&self, instances: TransformFormat) -> Result<(), Error> {
+        self.get().ok_or(Error::NodeFreed)?;
+        if matches!(self, Self::Canvas(_)) != (instances == TransformFormat::Transform2d) {
+            return Err(Error::WrongDimension { instances });
+        }
+        Ok(())
+    }
+
+    /// The instance or the canvas item that the node draws with.
+    pub(crate) fn drawing(&self) -> Rid {
+        match self {
+            Self::Spatial(node) => node.get_instance(),
+            Self::Canvas(node) => node.get_canvas_item(),
+            Self::Freed => Rid::Invalid,
+        }
+    }
+
+    pub(crate) fn multimesh(&self) -> Option<Gd<MultiMesh>> {
+        match self {
+            Self::Spatial(node) => node.get_multimesh(),
+            Self::Canvas(node) => node.get_multimesh(),
+            Self::Freed => None,
+        }
+    }
+
+    pub(crate) fn set_multimesh(&mut self, multimesh: &Gd<MultiMesh>) {
+        match self {
+            Self::Spatial(node) => node.set_multimesh(multimesh),
+            Self::Canvas(node) => node.set_multimesh(multimesh),
+            Self::Freed => {}
+        }
+    }
+}

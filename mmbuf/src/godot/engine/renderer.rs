@@ -1,0 +1,68 @@
+//! Facts about the running engine.
+
+use std::sync::OnceLock;
+
+use godot::classes::{DisplayServer, MultiMesh, RenderingServer};
+use godot::obj::Singleton;
+
+use crate::error::Error;
+use crate::layout::{Format, Layout, TransformFormat};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Renderer {
+    pub(crate) compatibility: bool,
+    /// False under `--headless`, where the server keeps no counts.
+    pub(crate) draws: bool,
+    /// Forward+ or Mobile.
+    pub(crate) has_device: bool,
+    /// With a separate render thread, each getter of the server waits for it.
+    pub(crate) threaded: bool,
+}
+
+impl Renderer {
+    /// Only the main thread may ask first, since it alone can tell whether there is a render thread.
+    pub(crate) fn get() -> Self {
+        static RENDERER: OnceLock<Renderer> = OnceLock::new();
+        *RENDERER.get_or_init(|| {
+            let server = RenderingServer::singleton();
+            let compatibility = server.get_current_rendering_method() == "gl_compatibility";
+            let has_device = server.get_rendering_device().is_some();
+            Self {
+                compatibility,
+                draws: has_device
+                    || compatibility && DisplayServer::singleton().get_name() != "headless",
+                has_device,
+                threaded: !server.is_on_render_thread(),
+            }
+        })
+    }
+
+    /// Whether the device's buffers can be asked about and written without waiting.
+    pub(crate) fn device_is_at_hand(self) -> bool {
+        self.has_device && !self.threaded
+    }
+
+    /// The layout that the engine gets for records of `layout`.
+    pub(crate) fn stored_layout(self, layout: Layout) -> Layout {
+        if self.compatibility { with_white(layout) } else { layout }
+    }
+}
+
+/// Adds a color where the Compatibility renderer would read one that is not there.
+pub(crate) fn with_white(layout: Layout) -> Layout {
+    match (layout.transform, layout.custom) {
+        (TransformFormat::Transform3d, Some(_)) => Layout { color: Some(Format::F32), ..layout },
+        _ => layout,
+    }
+}
+
+/// Once this is false, even freeing what the engine allocated would call into it.
+pub(crate) fn engine_is_running() -> bool {
+    godot::init::is_class_available::<MultiMesh>()
+}
+
+/// Off the main thread, each getter of the server waits for the main thread, which may be waiting
+/// for the caller.
+pub(crate) fn check_main_thread() -> Result<(), Error> {
+    if godot::init::is_main_thread() { Ok(()) } else { Err(Error::NotMainThread) }
+}

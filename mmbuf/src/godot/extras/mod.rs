@@ -1,0 +1,200 @@
+//! Carries `#[extra]` fields to materials.
+//!
+//! All nodes that draw one struct share a texture, so that they can share materials. A material
+//! that is given by hand has no node to say where its extras start, and gets a texture of its own.
+
+mod limits;
+mod materials;
+mod texture;
+
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use godot::builtin::{Rid, StringName};
+use godot::classes::{MultiMesh, RenderingServer, ShaderMaterial};
+use godot::init::is_editor_hint;
+use godot::obj::{Gd, InstanceId, Singleton};
+
+use super::engine::node::InstanceNode;
+use crate::error::Error;
+use crate::instance::{MultiMeshInstance, extra_words};
+use crate::shader::extras_uniform;
+use limits::Limits;
+use materials::Binding;
+use texture::{Contents, ExtrasTexture, Reader};
+
+/// The shared textures, by the name of their uniform.
+type Shared = HashMap<String, Rc<RefCell<Contents>>>;
+
+thread_local! {
+    /// A node goes on drawing its extras after its uploader is dropped, so they are kept here.
+    static SHARED: ManuallyDrop<RefCell<Shared>> = ManuallyDrop::default();
+}
+
+fn with_shared<R>(action: impl FnOnce(&mut Shared) -> R) -> R {
+    SHARED.with(|shared| action(&mut shared.borrow_mut()))
+}
+
+/// A live node, and the instance or canvas item that draws its MultiMesh.
+type NodeDrawing<'a> = (&'a InstanceNode, Rid);
+
+pub(super) struct Extras {
+    name: String,
+    uniform: StringName,
+    /// How many words each instance has.
+    words: usize,
+    /// The texture for the node's materials, and the node's region of it.
+    shared: Option<(ExtrasTexture, Reader)>,
+    /// The material that a 2D node was last drawn with.
+    canvas_material: Option<Rid>,
+    own: Option<ExtrasTexture>,
+    /// The materials that were given by hand, and whether each has been bound.
+    materials: Vec<(InstanceId, bool)>,
+    /// A copy of the words, where both textures need them.
+    own_words: Vec<u32>,
+}
+
+impl Extras {
+    /// `None` if `T` has no extras.
+    pub(super) fn of<T: MultiMeshInstance>() -> Option<Self> {
+        let name = (extra_words::<T>() > 0).then(extras_uniform::<T>)?;
+        Some(Self {
+            uniform: name.as_str().into(),
+            name,
+            words: extra_words::<T>(),
+            shared: None,
+            canvas_material: None,
+            own: None,
+            materials: Vec::new(),
+            own_words: Vec::new(),
+        })
+    }
+
+    pub(super) fn words(&self) -> usize {
+        self.words
+    }
+
+    pub(super) fn add_material(&mut self, material: &Gd<ShaderMaterial>) {
+        self.materials.retain(|&(id, _)| id != material.instance_id());
+        self.materials.push((material.instance_id(), false));
+    }
+
+    /// The most instances whose extras fit. It is an error if the node's `drawing` has no room.
+    pub(super) fn limit(&self, drawing: Option<NodeDrawing<'_>>) -> Result<usize, Error> {
+        let Limits { largest_side, readers } = Limits::get();
+        let is_new = drawing.is_some() && self.shared.is_none();
+        if is_new && !has_room(readers) {
+            return Err(Error::TooManyNodesWithExtras { limit: readers });
+        }
+        Ok(largest_side * largest_side / self.words)
+    }
+
+    /// Takes the front of `words` as the extras of `count` instances in so many slots. Other words
+    /// take their place.
+    pub(super) fn set(
+        &mut self,
+        drawing: Option<NodeDrawing<'_>>,
+        words: &mut Vec<u32>,
+        count: usize,
+        slots: usize,
+    ) {
+        let (live, size) = (count * self.words, slots * self.words);
+        let Some(reader) = drawing.and_then(reader_of) else {
+            return self.set_own(words, live, size);
+        };
+        if self.materials.is_empty() {
+            self.own = None;
+        } else {
+            let mut copy = std::mem::take(&mut self.own_words);
+            words[..live].clone_into(&mut copy);
+            self.set_own(&mut copy, live, size);
+            self.own_words = copy;
+        }
+        let (texture, _) = self.shared.get_or_insert_with(|| {
+            let new = || Contents::new(Limits::get().largest_side);
+            let contents =
+                with_shared(|all| all.entry(self.name.clone()).or_insert_with(new).clone());
+            (ExtrasTexture::new(contents), reader)
+        });
+        texture.contents.borrow_mut().atlas.set(Some(reader), words, live, size);
+    }
+
+    fn set_own(&mut self, words: &mut Vec<u32>, live: usize, size: usize) {
+        let new = || ExtrasTexture::new(Contents::new(Limits::get().largest_side));
+        self.own.get_or_insert_with(new).contents.borrow_mut().atlas.set(None, words, live, size);
+    }
+
+    /// Sends what has changed, and binds it to the materials that the coming frame draws with.
+    pub(super) fn send(
+        &mut self,
+        drawing: Option<NodeDrawing<'_>>,
+        multimesh: Option<&Gd<MultiMesh>>,
+    ) {
+        if let Some(own) = &mut self.own {
+            own.send();
+            let binding = Binding { uniform: &self.uniform, texture: &own.texture };
+            self.materials.retain_mut(|(id, was_bound)| {
+                // A material that has been given another texture since serves someone else now.
+                let material = Gd::<ShaderMaterial>::try_from_instance_id(*id).ok();
+                let material =
+                    material.filter(|it| !*was_bound || is_editor_hint() || binding.is_in(it));
+                *was_bound = true;
+                binding.bind_passes(material.clone().map(Gd::upcast));
+                material.is_some()
+            });
+        }
+        let Some((shared, _)) = &mut self.shared else { return };
+        shared.send();
+        let Some(((node, rid), multimesh)) = drawing.zip(multimesh) else { return };
+        let binding = Binding { uniform: &self.uniform, texture: &shared.texture };
+        let material = binding.bind_node(node, multimesh);
+        if material != self.canvas_material {
+            self.canvas_material = material;
+            // An item does not notice the instance uniforms of a material that its parent gets.
+            if let InstanceNode::Canvas(node) = node {
+                let inherits = is_editor_hint() || node.get_use_parent_material();
+                RenderingServer::singleton().canvas_item_set_use_parent_material(rid, inherits);
+            }
+        }
+    }
+}
+
+impl Drop for Extras {
+    fn drop(&mut self) {
+        let Some((texture, reader)) = self.shared.take() else { return };
+        // A preview ends with its uploader.
+        if is_editor_hint() || !reader.node.lookup_validity() {
+            texture.contents.borrow_mut().atlas.remove(Some(reader));
+        }
+        drop(texture);
+        with_shared(|all| {
+            all.retain(|_, contents| {
+                Rc::strong_count(contents) > 1 || is_read(&mut contents.borrow_mut())
+            });
+            // Hot reloading runs no destructor of a thread local.
+            all.shrink_to_fit();
+        });
+    }
+}
+
+fn reader_of((node, rid): NodeDrawing<'_>) -> Option<Reader> {
+    Some(Reader { rid, node: node.id()?, is_2d: matches!(node, InstanceNode::Canvas(_)) })
+}
+
+fn is_read(contents: &mut Contents) -> bool {
+    contents.forget_freed_nodes();
+    contents.atlas.len() > 0
+}
+
+/// Whether fewer than `limit` nodes draw extras.
+fn has_room(limit: usize) -> bool {
+    with_shared(|all| {
+        let readers = || all.values().map(|contents| contents.borrow().atlas.len()).sum::<usize>();
+        if readers() >= limit {
+            all.values().for_each(|contents| contents.borrow_mut().forget_freed_nodes());
+        }
+        readers() < limit
+    })
+}

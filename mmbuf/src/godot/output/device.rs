@@ -1,0 +1,76 @@
+//! A MultiMesh's buffer on the GPU, on Forward+ and Mobile.
+
+use godot::builtin::{PackedByteArray, Rid};
+use godot::classes::{RenderingDevice, RenderingServer};
+use godot::obj::Gd;
+
+use crate::error::Error;
+use crate::godot::engine::renderer::Renderer;
+use crate::plan::limit::out_of_memory;
+use crate::plan::transfer::Halves;
+
+/// The buffer of a MultiMesh. It is `None` where there is none to ask for, or asking would wait.
+pub(super) fn device_buffer(server: &RenderingServer, multimesh: Rid) -> Option<Rid> {
+    Renderer::get().device_is_at_hand().then(|| server.multimesh_get_buffer_rd_rid(multimesh))
+}
+
+/// `allocated` is the buffer as mmbuf allocated it. Doubling it for motion vectors replaces it.
+pub(super) fn halves(server: &RenderingServer, multimesh: Rid, allocated: Option<Rid>) -> Halves {
+    match Renderer::get() {
+        Renderer { has_device: false, .. } => Halves::NoDevice,
+        Renderer { threaded: true, .. } => Halves::OutOfReach,
+        _ if allocated.is_none() => Halves::Unknown,
+        _ if allocated == device_buffer(server, multimesh) => Halves::One,
+        _ => Halves::Two,
+    }
+}
+
+/// Writes parts of a buffer that has one half.
+pub(super) struct Patcher<'a> {
+    device: Gd<RenderingDevice>,
+    buffer: Rid,
+    bytes: &'a mut PackedByteArray,
+}
+
+impl<'a> Patcher<'a> {
+    pub(super) fn new(
+        server: &RenderingServer,
+        buffer: Option<Rid>,
+        bytes: &'a mut PackedByteArray,
+    ) -> Option<Self> {
+        Some(Self { device: server.get_rendering_device()?, buffer: buffer?, bytes })
+    }
+
+    /// Writes these slots of `records`.
+    pub(super) fn patch_slots(
+        &mut self,
+        records: &[f32],
+        stride: usize,
+        slots: &[u32],
+    ) -> Result<(), Error> {
+        for slot in slots.iter().map(|&slot| slot as usize) {
+            // A slot may have changed, and then lost its instance.
+            if let Some(record) = records.chunks_exact(stride).nth(slot) {
+                self.patch(slot * stride, stride, |out| out.copy_from_slice(record))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the `floats` that `fill` gives, from the float at `start` on.
+    pub(super) fn patch(
+        &mut self,
+        start: usize,
+        floats: usize,
+        fill: impl FnOnce(&mut [f32]),
+    ) -> Result<(), Error> {
+        let [offset, size] = [start, floats].map(|floats| floats * size_of::<f32>());
+        if self.bytes.len() < size {
+            self.bytes.resize(size);
+        }
+        let piece = self.bytes.as_mut_slice().get_mut(..size).ok_or(out_of_memory(floats))?;
+        fill(bytemuck::cast_slice_mut(piece));
+        self.device.buffer_update(self.buffer, offset as u32, size as u32, &*self.bytes);
+        Ok(())
+    }
+}

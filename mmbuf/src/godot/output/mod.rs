@@ -1,0 +1,464 @@
+//! Sends records to one MultiMesh, around the renderers' traps. Every upload ends here.
+
+mod compatibility;
+mod device;
+pub(super) mod frame;
+pub(super) mod read;
+pub(super) mod target;
+
+use godot::builtin::{PackedByteArray, Rid};
+use godot::classes::{MultiMesh, RenderingServer};
+use godot::init::GdextBuild;
+use godot::obj::{Gd, Singleton};
+
+use super::engine::aabb::engine_aabb;
+use super::engine::array::Array;
+use super::engine::renderer::Renderer;
+use super::engine::tree::{tick, tree_interpolates, wants_motion_vectors};
+use crate::error::Error;
+use crate::layout::{Layout, TransformFormat};
+use crate::plan::bounds::ServerAabb;
+use crate::plan::capacity::{Capacity, Spares};
+use crate::plan::limit::Limit;
+use crate::plan::records::Records;
+use crate::plan::slots::{fill_spares, insert_white};
+use crate::plan::storage::Storage;
+use crate::plan::transfer::{Changes, Halves, Transfer, TransferFacts, choose};
+use compatibility::SecondBuffer;
+use device::{Patcher, device_buffer, halves};
+use frame::{Contents, Frame};
+use read::layout_of;
+use target::{Target, allocate, allocate_resource, flush_multimeshes, is_multimesh};
+
+/// A patch of one slot costs about as much as sending this many floats with the rest.
+const PATCH_COST: usize = 1024;
+
+/// How many floats are streamed at a time: few enough to stay in the L2 cache.
+const PIECE: usize = 16_384;
+
+/// The server, and memory on the way to it. Many outputs can share one.
+pub(crate) struct Scratch {
+    server: Gd<RenderingServer>,
+    padded: Array,
+    widened: Array,
+    patch: PackedByteArray,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self {
+            server: RenderingServer::singleton(),
+            padded: Array::default(),
+            widened: Array::default(),
+            patch: PackedByteArray::new(),
+        }
+    }
+}
+
+pub(crate) struct Output {
+    target: Target,
+    layout: Layout,
+    capacity: Capacity,
+    /// The slots that were last sent.
+    slots: usize,
+    /// The server's visible count, if it is known.
+    visible: Option<i32>,
+    /// The GPU's buffer as mmbuf allocated it. Doubling it for motion vectors replaces it.
+    allocated: Option<Rid>,
+    second_buffer: SecondBuffer,
+    /// The last tick in which the engine may still have an interpolation of its own queued.
+    queued_until: Option<u64>,
+}
+
+impl Output {
+    pub(crate) fn new(target: Target, layout: Layout, spares: Spares) -> Self {
+        Self {
+            target,
+            layout,
+            capacity: Capacity::new(spares),
+            slots: 0,
+            visible: None,
+            allocated: None,
+            second_buffer: SecondBuffer::default(),
+            queued_until: None,
+        }
+    }
+
+    /// An output with the same layout and capacity, for another MultiMesh.
+    pub(crate) fn for_target(&self, target: Target) -> Self {
+        Self { capacity: self.capacity, ..Self::new(target, self.layout, Spares::None) }
+    }
+
+    pub(crate) fn rid(&self) -> Rid {
+        self.target.rid()
+    }
+
+    pub(crate) fn resource(&self) -> Option<&Gd<MultiMesh>> {
+        match &self.target {
+            Target::Resource(multimesh, _) => Some(multimesh),
+            Target::Rid(_) | Target::Private(_) => None,
+        }
+    }
+
+    pub(crate) fn limit(&self) -> Limit {
+        Limit::of(self.stored_layout())
+    }
+
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity.slots()
+    }
+
+    pub(crate) fn set_least_capacity(&mut self, slots: usize) {
+        self.capacity = self.capacity.with_floor(slots);
+    }
+
+    /// The visible count that shows `count` instances.
+    pub(crate) fn visible_for(&self, count: usize) -> Option<usize> {
+        (!self.capacity.is_exact()).then_some(count)
+    }
+
+    /// Refuses a bare RID that is not a MultiMesh, as far as that is known without waiting.
+    pub(crate) fn check(&mut self) -> Result<(), Error> {
+        let Target::Rid(rid) = self.target else { return Ok(()) };
+        let was_checked = self.visible.take().is_some();
+        let renderer = Renderer::get();
+        if !rid.is_valid() {
+            return Err(Error::InvalidRid);
+        } else if renderer.threaded || !renderer.draws {
+            return Ok(());
+        }
+        // The server answers 0 for a RID that is gone, and logs an error.
+        let server = &mut *RenderingServer::singleton();
+        let mut visible = if was_checked { server.multimesh_get_visible_instances(rid) } else { 0 };
+        if visible == 0 {
+            if !is_multimesh(server, rid) {
+                return Err(Error::InvalidRid);
+            }
+            visible = server.multimesh_get_visible_instances(rid);
+        }
+        self.visible = Some(visible);
+        Ok(())
+    }
+
+    /// Whether the MultiMesh has not been freed. This waits for a render thread.
+    pub(crate) fn exists(&self) -> bool {
+        is_multimesh(&mut RenderingServer::singleton(), self.rid())
+    }
+
+    /// Whether nothing else has resized the resource or changed its formats.
+    pub(crate) fn is_as_left(&self) -> bool {
+        self.resource().is_none_or(|multimesh| {
+            multimesh.get_instance_count() as usize == self.slots
+                && layout_of(multimesh) == self.stored_layout()
+        })
+    }
+
+    /// Prepares to write over what someone else has set.
+    pub(crate) fn take_over(&mut self) {
+        self.slots = 0;
+        // The engine's own interpolation does not work with a render thread.
+        let may_be_queued = !Renderer::get().threaded
+            && tree_interpolates()
+            && self.target.has_slots(&RenderingServer::singleton());
+        self.queued_until = may_be_queued.then(|| tick() + 2);
+    }
+
+    /// Turns the engine's own interpolation on again, for the setters.
+    pub(crate) fn let_the_engine_interpolate(&self) {
+        let (server, rid) = (&mut *RenderingServer::singleton(), self.rid());
+        server.multimesh_set_physics_interpolated(rid, true);
+        if GdextBuild::before_api("4.5") {
+            // Later versions take both states from the buffer by themselves.
+            let records = server.multimesh_get_buffer(rid);
+            server.multimesh_set_buffer_interpolated(rid, &records, &records);
+        }
+    }
+
+    /// Settles the capacity for `count` instances.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.capacity = self.capacity.after(count, self.limit().instances);
+    }
+
+    /// Settles the capacity for `records`, and fills their array's spare slots. After that, sending
+    /// them needs no more memory.
+    pub(crate) fn pad(
+        &mut self,
+        records: &mut Records<Array>,
+        limit: Limit,
+        scratch: &mut Scratch,
+    ) -> Result<(), Error> {
+        let capacity = self.capacity.after(records.count, limit.instances);
+        records.buffer.try_resize(capacity.slots() * self.layout.stride())?;
+        if self.stored_layout() != self.layout {
+            scratch.widened.try_resize(capacity.slots() * self.stored_layout().stride())?;
+        }
+        if records.count < capacity.slots() {
+            fill_spares(records.buffer.as_mut_slice(), self.layout, records.count);
+        }
+        self.capacity = capacity;
+        Ok(())
+    }
+
+    /// Whether the engine compares each slot with the frame before, as far as can be told.
+    pub(crate) fn has_motion_vectors(&self, scratch: &Scratch) -> bool {
+        if self.is_2d() {
+            return false;
+        }
+        match self.halves(&scratch.server) {
+            Halves::NoDevice | Halves::One => false,
+            Halves::Two => true,
+            Halves::OutOfReach | Halves::Unknown => wants_motion_vectors(),
+        }
+    }
+
+    pub(crate) fn send(&mut self, frame: &Frame<'_>, scratch: &mut Scratch) -> Result<(), Error> {
+        let Scratch { server, padded, widened, patch } = scratch;
+        // The binding checks an object at each `Deref`, which costs as much as a call.
+        let server = &mut **server;
+        let (rid, was_resized) = (self.rid(), self.slots != self.capacity());
+        let is_new = self.set_counts(server, frame.visible);
+        // Setting the AABB first spares the engine its own bounds. Setting it even to the same is
+        // what makes lights draw their shadows again.
+        self.set_server_aabb(server, frame.aabb);
+        if !self.target.is_private() {
+            // The engine's interpolation defers the buffer, and nodes turn it on as they enter the tree.
+            server.multimesh_set_physics_interpolated(rid, false);
+        }
+
+        let changes = self.changes(frame, was_resized);
+        let transfer = self.choose_transfer(server, frame, changes, is_new);
+        if transfer == Transfer::Replace {
+            self.replace_buffer(server);
+        }
+        match (transfer, frame.records) {
+            (Transfer::Nothing, _) => self.second_buffer.refill(server, rid),
+            (Transfer::Patch, Contents::Visible(floats)) => {
+                let patcher = Patcher::new(server, self.allocated, patch);
+                let slots = frame.changed.unwrap_or_default();
+                patcher
+                    .map_or(Ok(()), |mut it| it.patch_slots(floats, self.layout.stride(), slots))?;
+            }
+            _ => {
+                let is_new = is_new || transfer == Transfer::Replace;
+                if is_new && !frame.last_frame.is_empty() {
+                    let last_frame = Contents::Visible(frame.last_frame);
+                    server.multimesh_set_buffer(
+                        rid,
+                        self.stored(last_frame, padded, widened)?.packed(),
+                    );
+                }
+                let stored = self.stored(frame.records, padded, widened)?;
+                self.set_buffer(server, stored, is_new, was_resized);
+            }
+        }
+        self.override_queued_interpolation(server);
+        Ok(())
+    }
+
+    /// Whether `count` records are enough to gain by [`stream`](Self::stream).
+    pub(crate) fn gains_by_streaming(&self, count: usize) -> bool {
+        count * self.layout.stride() >= 4 * PIECE
+    }
+
+    /// Writes the first `count` slots straight to the GPU, in pieces that stay in the CPU cache.
+    /// `fill` gets the first slot of each piece. The server's AABB must be a custom one.
+    ///
+    /// Returns false, and does nothing, where the buffer cannot be patched.
+    pub(crate) fn stream(
+        &mut self,
+        count: usize,
+        scratch: &mut Scratch,
+        mut fill: impl FnMut(usize, &mut [f32]),
+    ) -> Result<bool, Error> {
+        let server = &mut *scratch.server;
+        let can_patch = self.queued_until.is_none() && self.halves(server) == Halves::One;
+        let buffer = self.allocated.filter(|_| can_patch);
+        let Some(mut patcher) = Patcher::new(server, buffer, &mut scratch.patch) else {
+            return Ok(false);
+        };
+        // After a per-instance call the engine keeps a copy, which it would send over the pieces.
+        flush_multimeshes(server);
+        let stride = self.layout.stride();
+        for first in (0..count).step_by(PIECE / stride) {
+            let records = (count - first).min(PIECE / stride);
+            patcher.patch(first * stride, records * stride, |piece| fill(first, piece))?;
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn set_aabb(&self, aabb: ServerAabb, scratch: &mut Scratch) {
+        self.set_server_aabb(&mut scratch.server, aabb);
+    }
+
+    /// Keeps the records drawn after a change that was no upload, such as a new mesh.
+    pub(crate) fn refill_after_a_change(&self, scratch: &mut Scratch) {
+        if self.second_buffer.is_used() && self.is_as_left() && wants_motion_vectors() {
+            self.second_buffer.refill(&mut scratch.server, self.rid());
+        }
+    }
+
+    /// The resource whose `changed` signal makes a MultiMeshInstance2D refresh the rectangle that
+    /// it is culled by.
+    pub(crate) fn canvas_resource(&self) -> Option<Gd<MultiMesh>> {
+        self.resource().filter(|_| self.is_2d()).cloned()
+    }
+
+    pub(crate) fn refresh_rect(&mut self) {
+        if let (Target::Resource(multimesh, _), TransformFormat::Transform2d) =
+            (&mut self.target, self.layout.transform)
+        {
+            multimesh.emit_changed();
+        }
+    }
+
+    fn is_2d(&self) -> bool {
+        self.layout.transform == TransformFormat::Transform2d
+    }
+
+    /// The layout that the engine has, which may add a color to that of the records.
+    fn stored_layout(&self) -> Layout {
+        Renderer::get().stored_layout(self.layout)
+    }
+
+    /// Sets the formats and both counts. Returns whether that is known to have made a new buffer.
+    fn set_counts(&mut self, server: &mut RenderingServer, visible: Option<usize>) -> bool {
+        let (rid, layout, slots) = (self.rid(), self.stored_layout(), self.capacity());
+        let is_resized = slots != self.slots;
+        let old_buffer = if is_resized { device_buffer(server, rid) } else { None };
+        let count = visible.map_or(-1, |count| count as i32);
+        if let Target::Resource(multimesh, _) = &mut self.target {
+            allocate_resource(multimesh, layout, slots, count);
+        } else {
+            if is_resized || !self.target.is_private() {
+                allocate(server, rid, layout, slots);
+            }
+            if is_resized || self.visible != Some(count) {
+                server.multimesh_set_visible_instances(rid, count);
+            }
+            self.visible = Some(count);
+        }
+        if visible.is_none() && self.target.may_draw_indirectly(server) {
+            // The engine would put -1 into the draw command.
+            server.multimesh_set_visible_instances(rid, slots as i32);
+        }
+        if !is_resized {
+            return false;
+        }
+        self.slots = slots;
+        self.second_buffer = SecondBuffer::default();
+        // Someone else may have given the MultiMesh this many slots already.
+        self.allocated = device_buffer(server, rid).filter(|&buffer| Some(buffer) != old_buffer);
+        self.allocated.is_some() || self.target.is_private()
+    }
+
+    fn set_server_aabb(&self, server: &mut RenderingServer, aabb: ServerAabb) {
+        let aabb = match aabb {
+            ServerAabb::Set(aabb) => engine_aabb(aabb),
+            ServerAabb::Restore => {
+                self.resource().map(|it| it.get_custom_aabb()).unwrap_or_default()
+            }
+            ServerAabb::Keep => return,
+        };
+        server.multimesh_set_custom_aabb(self.rid(), aabb);
+    }
+
+    fn changes(&self, frame: &Frame<'_>, was_resized: bool) -> Changes {
+        let floats = frame.visible.unwrap_or(self.slots) * self.layout.stride();
+        match frame.changed {
+            _ if was_resized && self.slots > 0 => Changes::Many,
+            _ if floats == 0 => Changes::None,
+            Some([]) => Changes::None,
+            Some(slots) if slots.len() * PATCH_COST <= floats => Changes::Few,
+            _ => Changes::Many,
+        }
+    }
+
+    fn choose_transfer(
+        &self,
+        server: &RenderingServer,
+        frame: &Frame<'_>,
+        changes: Changes,
+        is_new: bool,
+    ) -> Transfer {
+        let is_2d = self.is_2d();
+        let matters = is_2d || frame.is_reordered || frame.will_stream || changes == Changes::Few;
+        let transfer = choose(TransferFacts {
+            // Asking is an engine call, which a plain upload can do without.
+            halves: if matters { self.halves(server) } else { Halves::Unknown },
+            changes,
+            is_new: is_new && self.slots > 0,
+            is_2d,
+            is_reordered: frame.is_reordered,
+            wants_patches: frame.will_stream,
+        });
+        // A new buffer would cost an indirect draw its command buffer.
+        let keeps_buffer =
+            transfer == Transfer::Replace && !is_2d && self.target.may_draw_indirectly(server);
+        if keeps_buffer { Transfer::Set } else { transfer }
+    }
+
+    fn halves(&self, server: &RenderingServer) -> Halves {
+        halves(server, self.rid(), self.allocated)
+    }
+
+    fn replace_buffer(&mut self, server: &mut RenderingServer) {
+        allocate(server, self.rid(), self.stored_layout(), self.slots + 1);
+        allocate(server, self.rid(), self.stored_layout(), self.slots);
+        self.allocated = device_buffer(server, self.rid());
+    }
+
+    /// The contents as the engine takes them: a record for each slot, in the stored layout.
+    fn stored<'a>(
+        &self,
+        contents: Contents<'a>,
+        padded: &'a mut Array,
+        widened: &'a mut Array,
+    ) -> Result<&'a Array, Error> {
+        let array = match contents {
+            Contents::Padded(array) => array,
+            Contents::Visible(floats) => {
+                padded.try_resize(self.slots * self.layout.stride())?;
+                padded.as_mut_slice()[..floats.len()].copy_from_slice(floats);
+                padded
+            }
+        };
+        if self.stored_layout() == self.layout {
+            return Ok(array);
+        }
+        widened.try_resize(self.slots * self.stored_layout().stride())?;
+        insert_white(array.as_slice(), widened.as_mut_slice());
+        Ok(widened)
+    }
+
+    fn set_buffer(
+        &mut self,
+        server: &mut RenderingServer,
+        stored: &Array,
+        is_new: bool,
+        was_resized: bool,
+    ) {
+        let rid = self.rid();
+        server.multimesh_set_buffer(rid, stored.packed());
+        // Doubling a buffer that has been drawn leaves the 2D renderer with the old one.
+        if self.is_2d() && !is_new && self.halves(server) == Halves::Two {
+            self.replace_buffer(server);
+            server.multimesh_set_buffer(rid, stored.packed());
+        }
+        if Renderer::get().compatibility {
+            // A new buffer cannot be read before its first swap, and a MultiMesh that no uploader
+            // looks after is swapped when it gets another mesh.
+            let needs_both = (was_resized || self.capacity.is_exact()) && !self.target.is_private();
+            let contents = (stored.as_slice(), self.stored_layout());
+            self.second_buffer.follow(server, rid, contents, needs_both && wants_motion_vectors());
+        }
+    }
+
+    /// A queued interpolation cannot be cancelled, but this makes both of its states the buffer.
+    fn override_queued_interpolation(&mut self, server: &mut RenderingServer) {
+        self.queued_until = self.queued_until.filter(|&until| tick() <= until);
+        if self.queued_until.is_some() {
+            server.multimesh_set_physics_interpolated(self.rid(), true);
+            server.multimesh_set_physics_interpolated(self.rid(), false);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Packed instances, with their bounds.
+
+use super::slots::hide_non_finite;
+use super::storage::Storage;
+use crate::kernel::{BoundsBuilder, measure};
+use crate::layout::{Aabb, Layout};
+
+/// Records at the front of a buffer.
+pub(crate) struct Records<B> {
+    pub(crate) buffer: B,
+    pub(crate) count: usize,
+    pub(crate) bounds: BoundsBuilder,
+    /// Whether some stand in for instances that are not finite.
+    pub(super) has_twins: bool,
+}
+
+impl<B: Storage> Records<B> {
+    /// No records yet. Those that are packed into it are measured under `mesh`.
+    pub(crate) fn new(buffer: B, mesh: Option<Aabb>) -> Self {
+        Self { buffer, count: 0, bounds: BoundsBuilder::new(mesh), has_twins: false }
+    }
+
+    pub(crate) fn live(&self, layout: Layout) -> &[f32] {
+        &self.buffer.as_slice()[..self.count * layout.stride()]
+    }
+
+    /// The AABB around `mesh` under each record. Only a new mesh is measured again.
+    pub(crate) fn aabb(&mut self, mesh: Option<Aabb>, layout: Layout) -> Option<Aabb> {
+        if self.bounds.mesh != mesh {
+            let mut bounds = BoundsBuilder::new(mesh);
+            measure(self.live(layout), layout, &mut bounds);
+            self.bounds = bounds;
+        }
+        self.bounds.build()
+    }
+
+    /// Hides the instances that measuring has found not finite. Each has `words` of the `extras`.
+    pub(crate) fn hide_non_finite(&mut self, layout: Layout, extras: &mut [u32], words: usize) {
+        if self.bounds.left_out {
+            let live = &mut self.buffer.as_mut_slice()[..self.count * layout.stride()];
+            hide_non_finite(live, layout, |from, to| {
+                extras.copy_within(from * words..(from + 1) * words, to * words);
+            });
+            self.has_twins = true;
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Selects the instance for each slot, by sorting their origins.
+
+use super::stride::with_stride;
+use crate::kernel::prefetch;
+use crate::layout::vector::dot;
+use crate::order::Order;
+
+/// Three passes of this many bits cover a key.
+const DIGIT_BITS: usize = 11;
+
+/// Up to this many, clearing the radix sort's counts takes longer than comparing.
+const FEW: usize = 200;
+
+/// A list of indices, and a radix sort that keeps its memory. The crates that offer such a sort
+/// allocate at every call.
+#[derive(Default)]
+pub(crate) struct Select {
+    /// A key in the high half and its index in the low half.
+    entries: [Vec<u64>; 2],
+    /// For each slot, the instance that belongs there. Empty for [`Order::AsGiven`].
+    pub(crate) indices: Vec<u32>,
+}
+
+impl Select {
+    pub(crate) fn sort(&mut self, order: Order, origins: impl Iterator<Item = [f32; 3]>) {
+        let distance = |eye: [f32; 3], [x, y, z]: [f32; 3]| {
+            let offset = [x - eye[0], y - eye[1], z - eye[2]];
+            dot(offset, offset)
+        };
+        match order {
+            Order::AsGiven => self.indices.clear(),
+            Order::FarToNear(eye) => {
+                self.sort_keys(origins.map(|at| ordered_bits(-distance(eye, at))))
+            }
+            Order::NearToFar(eye) => {
+                self.sort_keys(origins.map(|at| ordered_bits(distance(eye, at))))
+            }
+            Order::Along(axis) => self.sort_keys(origins.map(|at| ordered_bits(dot(axis, at)))),
+            Order::Y => self.sort(Order::Along([0., 1., 0.]), origins),
+        }
+    }
+
+    pub(crate) fn sort_keys(&mut self, keys: impl Iterator<Item = u32>) {
+        self.entries[0].clear();
+        self.entries[0]
+            .extend(keys.enumerate().map(|(index, key)| u64::from(key) << 32 | index as u64));
+        self.sort_entries();
+    }
+
+    fn sort_entries(&mut self) {
+        let [entries, other] = &mut self.entries;
+        if entries.len() <= FEW {
+            entries.sort_unstable();
+            self.indices.clear();
+            self.indices.extend(entries.iter().map(|&entry| entry as u32));
+            return;
+        }
+        let mut starts = [[0; 1 << DIGIT_BITS]; 3];
+        for &entry in entries.iter() {
+            for (pass, counts) in starts.iter_mut().enumerate() {
+                counts[digit(entry, pass)] += 1;
+            }
+        }
+        for counts in &mut starts {
+            let mut total = 0;
+            for count in counts {
+                let start = total;
+                total += *count;
+                *count = start;
+            }
+        }
+        other.resize(entries.len(), 0);
+        self.indices.resize(entries.len(), 0);
+        distribute(entries, 0, &mut starts[0], |at, entry| other[at] = entry);
+        distribute(other, 1, &mut starts[1], |at, entry| entries[at] = entry);
+        distribute(entries, 2, &mut starts[2], |at, entry| self.indices[at] = entry as u32);
+    }
+
+    /// Copies records to their slots.
+    pub(crate) fn arrange(&self, from: &[f32], to: &mut [f32], stride: usize) {
+        with_stride!(stride, N => {
+            let from = from.as_chunks::<N>().0;
+            let slots = self.indices.iter().zip(to.as_chunks_mut::<N>().0);
+            for (slot, (&index, record)) in slots.enumerate() {
+                if let Some(&ahead) = self.indices.get(slot + 24) {
+                    let ahead = &from[ahead as usize];
+                    // A record may end on one more cache line than its size suggests.
+                    prefetch(ahead);
+                    prefetch(&ahead[N - 1]);
+                }
+                *record = from[index as usize];
+            }
+        });
+    }
+}
+
+/// Bits that compare as the floats do, with both zeroes alike and NaN last.
+#[inline(always)]
+fn ordered_bits(key: f32) -> u32 {
+    let bits = (key + 0.).to_bits();
+    if key.is_nan() { u32::MAX } else { bits ^ ((bits as i32 >> 31) as u32 | 1 << 31) }
+}
+
+#[inline(always)]
+fn digit(entry: u64, pass: usize) -> usize {
+    (entry >> (32 + pass * DIGIT_BITS)) as usize % (1 << DIGIT_BITS)
+}
+
+#[inline(always)]
+fn distribute(
+    entries: &[u64],
+    pass: usize,
+    starts: &mut [u32; 1 << DIGIT_BITS],
+    mut put: impl FnMut(usize, u64),
+) {
+    for &entry in entries {
+        let start = &mut starts[digit(entry, pass)];
+        put(*start as usize, entry);
+        *start += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_order_is_a_stable_sort_with_nan_last() {
+        type Key = fn([f32; 3]) -> f32;
+        let orders: [(Order, Key); 4] = [
+            (Order::FarToNear([1., 0., 0.]), |[x, y, z]| -((x - 1.) * (x - 1.) + y * y + z * z)),
+            (Order::NearToFar([0.; 3]), |[x, y, z]| x * x + y * y + z * z),
+            (Order::Along([0., 0., -2.]), |[_, _, z]| -z),
+            (Order::Y, |[_, y, _]| y),
+        ];
+        let (rng, mut select) = (&mut fastrand::Rng::with_seed(9), Select::default());
+        for count in [0, 1, 3000, FEW, FEW + 1] {
+            let mut number = || [0., -0., 1., rng.f32() * 1e4 - 5e3][rng.usize(..4)];
+            let dots: Vec<[f32; 3]> = (0..count)
+                .map(|index| [(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() }))
+                .collect();
+            for (order, key) in orders {
+                let mut expected: Vec<u32> = (0..count as u32).collect();
+                expected.sort_by(|&a, &b| {
+                    let [a, b] = [a, b].map(|index| key(dots[index as usize]));
+                    a.partial_cmp(&b).unwrap_or(a.is_nan().cmp(&b.is_nan()))
+                });
+                select.sort(order, dots.iter().copied());
+                assert!(select.indices == expected, "{count} by {order:?}");
+            }
+        }
+    }
+}

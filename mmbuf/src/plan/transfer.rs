@@ -1,0 +1,94 @@
+//! How records get into a MultiMesh.
+
+/// What is known of a MultiMesh's buffer on the GPU.
+///
+/// Once any viewport wants motion vectors, Forward+ and Mobile double a buffer and write its two
+/// halves in turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Halves {
+    /// The renderer has no such buffer.
+    NoDevice,
+    /// Only the render thread could tell.
+    OutOfReach,
+    /// Someone else has allocated the buffer.
+    Unknown,
+    One,
+    Two,
+}
+
+/// How many slots have changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Changes {
+    None,
+    Few,
+    Many,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TransferFacts {
+    pub(crate) halves: Halves,
+    pub(crate) changes: Changes,
+    /// Whether the buffer has just been allocated, and holds nothing.
+    pub(crate) is_new: bool,
+    pub(crate) is_2d: bool,
+    /// Whether instances have changed slots, where motion vectors would show that.
+    pub(crate) is_reordered: bool,
+    /// Whether the coming frames would gain by patches, which need a buffer with one half.
+    pub(crate) wants_patches: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Transfer {
+    Nothing,
+    /// Write the changed slots to the GPU's buffer.
+    Patch,
+    /// Call `set_buffer`.
+    Set,
+    /// Allocate a new buffer, which has no earlier frame in it, and set that.
+    Replace,
+}
+
+pub(crate) fn choose(facts: TransferFacts) -> Transfer {
+    match (facts.changes, facts.halves) {
+        _ if facts.is_new => Transfer::Set,
+        (Changes::None, _) => Transfer::Nothing,
+        (Changes::Few, Halves::One) => Transfer::Patch,
+        (_, Halves::One | Halves::NoDevice) => Transfer::Set,
+        // The 2D shader reads only the first half, and a new buffer gets both halves filled.
+        _ if facts.is_2d || facts.is_reordered => Transfer::Replace,
+        (_, Halves::Unknown) if facts.wants_patches => Transfer::Replace,
+        _ => Transfer::Set,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Transfer::{Nothing, Patch, Replace, Set};
+    use super::*;
+
+    #[test]
+    fn each_buffer_gets_the_cheapest_transfer_that_draws_right() {
+        let plain = TransferFacts {
+            halves: Halves::One,
+            changes: Changes::Many,
+            is_new: false,
+            is_2d: false,
+            is_reordered: false,
+            wants_patches: false,
+        };
+        let all = [Halves::NoDevice, Halves::OutOfReach, Halves::Unknown, Halves::One, Halves::Two];
+        let few = TransferFacts { changes: Changes::Few, ..plain };
+        for (facts, expected) in [
+            (plain, [Set; 5]),
+            (few, [Set, Set, Set, Patch, Set]),
+            (TransferFacts { changes: Changes::None, is_2d: true, ..plain }, [Nothing; 5]),
+            (TransferFacts { is_new: true, is_2d: true, ..few }, [Set; 5]),
+            (TransferFacts { is_2d: true, ..plain }, [Set, Replace, Replace, Set, Replace]),
+            (TransferFacts { is_reordered: true, ..few }, [Set, Replace, Replace, Patch, Replace]),
+            (TransferFacts { wants_patches: true, ..plain }, [Set, Set, Replace, Set, Set]),
+        ] {
+            let chosen = all.map(|halves| choose(TransferFacts { halves, ..facts }));
+            assert_eq!(chosen, expected, "{facts:?}");
+        }
+    }
+}
