@@ -39,10 +39,21 @@ fn assert_one_error_for_each_mistake(stderr_of: impl Fn(&Path) -> String) {
 #[rustversion::attr(not(stable(1.95)), ignore = "the expected text is that of Rust 1.95")]
 #[test]
 fn compile_errors() {
-    let cases = trybuild::TestCases::new();
-    cases.compile_fail("ui/fail/*.rs");
-    // With a passing case trybuild builds, and so sees errors that wait for monomorphisation.
-    cases.pass("ui/pass/*.rs");
+    let (late, early): (Vec<_>, _) =
+        cases().into_iter().partition(|case| case.to_string_lossy().contains("include_of_"));
+    // With no passing case trybuild checks all cases in one go, which is several times as fast.
+    let checked = trybuild::TestCases::new();
+    for case in early {
+        checked.compile_fail(case);
+    }
+    drop(checked);
+
+    // With one it builds each, and so sees errors that wait for monomorphisation.
+    let built = trybuild::TestCases::new();
+    for case in late {
+        built.compile_fail(case);
+    }
+    built.pass("ui/pass/*.rs");
 }
 
 #[test]

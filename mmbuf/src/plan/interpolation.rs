@@ -1,5 +1,7 @@
 //! The records between two ticks.
 
+use std::ops::{Add, Mul, Sub};
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x4};
 
@@ -8,8 +10,15 @@ use super::slots::is_undrawn;
 use super::stride::with_stride;
 use crate::description::LaneMotion;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::prefetch;
+use crate::kernel::{Math, Rows, prefetch};
+use crate::layout::vector::{cross, dot};
 use crate::layout::{Layout, TransformFormat};
+
+/// Records that are written between two checks: few enough to still be in the L1 cache.
+const RUN: usize = 64;
+
+/// In slots.
+const PREFETCH_DISTANCE: usize = 16;
 
 /// How the last four floats of a record are interpolated.
 pub(crate) type Lanes = [LaneMotion; 4];
@@ -75,47 +84,110 @@ impl Interpolation<'_> {
         first: usize,
         out: &mut [[f32; N]],
     ) -> Paths {
-        let current = self.current.as_chunks::<N>().0;
-        let previous = self.previous.as_chunks::<N>().0;
+        let mut paths = if self.slerp { Paths::Curved } else { Paths::Straight };
+        for (start, out) in (first..).step_by(RUN).zip(out.chunks_mut(RUN)) {
+            let (is_finite, must_wrap) = self.write_straight(simd, start, out);
+            let is_straight = self.is_straight || is_finite && self.keeps_volume::<_, N>(simd, start, out.len());
+            if must_wrap || self.slerp || !is_straight {
+                paths = paths.max(self.correct(start, out));
+            }
+        }
+        paths
+    }
+
+    /// The previous and the current record of a slot.
+    #[inline(always)]
+    fn states<const N: usize>(&self, slot: usize) -> [&[f32; N]; 2] {
+        let now = &self.current.as_chunks().0[slot];
+        let previous_slot = self.previous_slots.get(slot).map_or(slot, |&slot| slot as usize);
+        [self.previous.as_chunks().0.get(previous_slot).unwrap_or(now), now]
+    }
+
+    /// Moves every float along a straight line. Returns whether all results are finite, and
+    /// whether a lane has gone the long way round.
+    #[inline(always)]
+    fn write_straight<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        start: usize,
+        out: &mut [[f32; N]],
+    ) -> (bool, bool) {
         let weights = f32x4::splat(simd, 1. - self.fraction);
         let moves = self.lanes.map(|lane| f32::from(lane != LaneMotion::Snap));
         let last_weights = weights * f32x4::simd_from(simd, moves);
-        let periods = self.lanes.map(|lane| match lane {
-            LaneMotion::Wrap(period) => period,
+        let half_periods = self.lanes.map(|lane| match lane {
+            LaneMotion::Wrap(period) => period / 2.,
             LaneMotion::Linear | LaneMotion::Snap => f32::INFINITY,
         });
-        let half_periods = f32x4::simd_from(simd, periods) * 0.5;
-        let (is_2d, slots) = (self.is_2d(), self.previous_slots);
-        let mut paths = if self.slerp { Paths::Curved } else { Paths::Straight };
-        for (slot, (now, out)) in (first..).zip(current[first..].iter().zip(out)) {
-            if let Some(ahead) = slots.get(slot + 16).and_then(|&slot| previous.get(slot as usize))
-            {
-                prefetch(ahead);
-                prefetch(&ahead[N - 1]);
+        let (mut total, mut longest) = (f32x4::splat(simd, 0.), f32x4::splat(simd, 0.));
+        for (slot, out) in (start..).zip(out) {
+            if slot + PREFETCH_DISTANCE < self.current.len() / N {
+                for ahead in self.states::<N>(slot + PREFETCH_DISTANCE) {
+                    prefetch(ahead);
+                }
             }
-            let before =
-                previous.get(slots.get(slot).map_or(slot, |&slot| slot as usize)).unwrap_or(now);
-            let mut sum = f32x4::splat(simd, 0.);
-            let mut step = sum;
+            let [before, now] = self.states::<N>(slot);
+            let mut sum = f32x4::splat(simd, -0.);
             for row in (0..N).step_by(4) {
                 let now = f32x4::from_slice(simd, &now[row..row + 4]);
-                step = f32x4::from_slice(simd, &before[row..row + 4]) - now;
+                let step = f32x4::from_slice(simd, &before[row..row + 4]) - now;
                 // Starting from `now` keeps the bits of a float that stands still.
                 let between = now + step * if row + 4 == N { last_weights } else { weights };
                 between.store_slice(&mut out[row..row + 4]);
                 sum += between;
+                if row + 4 == N {
+                    longest = longest.max_precise(step.abs());
+                }
             }
-            if step.abs().simd_gt(half_periods).any_true() {
-                self.wrap(&before[N - 4..], &now[N - 4..], &mut out[N - 4..]);
+            total += sum;
+        }
+        (total.is_finite().all_true(), longest.simd_gt(f32x4::simd_from(simd, half_periods)).any_true())
+    }
+
+    /// Whether no basis of so many slots is flat in either state, or mirrors the other state's.
+    #[inline(always)]
+    fn keeps_volume<M: Math, const N: usize>(&self, math: M, start: usize, count: usize) -> bool {
+        let last = start + count - 1;
+        let mut keeps_volume = true;
+        for block in (start..=last).step_by(M::WIDTH) {
+            let mut product = math.splat(1.);
+            for state in 0..2 {
+                let rows: Rows<M::F, 3> = math.load(
+                    #[inline(always)]
+                    |index| self.basis(self.states::<N>(last.min(block + index))[state]),
+                );
+                product = product * determinant(&rows);
             }
+            keeps_volume &= math.all(math.less(math.splat(0.), product));
+        }
+        keeps_volume
+    }
+
+    /// The rows of a record's transform. In 2D the third is that of Z.
+    #[inline(always)]
+    fn basis<const N: usize>(&self, record: &[f32; N]) -> Rows<f32, 3> {
+        let rows = record.as_chunks().0;
+        let third = if self.is_2d() || N < 12 { &[0., 0., 1., 0.] } else { &rows[2] };
+        [rows[0], rows[1], *third]
+    }
+
+    /// Mends the records that should not move along a straight line.
+    #[inline(never)]
+    fn correct<const N: usize>(&self, start: usize, out: &mut [[f32; N]]) -> Paths {
+        let mut paths = Paths::Straight;
+        for (slot, out) in (start..).zip(out) {
+            let [before, now] = self.states::<N>(slot);
+            self.wrap(&before[N - 4..], &now[N - 4..], &mut out[N - 4..]);
             if self.is_straight && !self.slerp {
                 continue;
             }
-            let product = determinant(before, is_2d) * determinant(now, is_2d);
-            if !(product > 0. && sum.is_finite().all_true()) {
-                paths = paths.max(self.snap(before, now, out));
+            let [old, new] = [before, now].map(|record| determinant(&self.basis(record)));
+            if !(old * new > 0. && out.iter().fold(true, |all, float| all & float.is_finite())) {
+                // A mirror flip would pass through a size of zero.
+                let flips = old < 0. && new > 0. || old > 0. && new < 0.;
+                paths = paths.max(self.snap(before, now, flips, out));
             } else if self.slerp {
-                slerp(before, now, self.fraction, is_2d, out);
+                slerp(before, now, self.fraction, self.is_2d(), out);
             }
         }
         paths
@@ -134,16 +206,13 @@ impl Interpolation<'_> {
 
     /// Undoes the part of an interpolation that would show what was never there.
     #[cold]
-    fn snap(&self, before: &[f32], now: &[f32], out: &mut [f32]) -> Paths {
+    fn snap(&self, before: &[f32], now: &[f32], flips: bool, out: &mut [f32]) -> Paths {
         let is_undrawn = is_undrawn(before, self.layout) || is_undrawn(now, self.layout);
         for (between, &now) in out.iter_mut().zip(now) {
             if is_undrawn || !between.is_finite() {
                 *between = now;
             }
         }
-        let [old, new] = [before, now].map(|record| determinant(record, self.is_2d()));
-        // A mirror flip would pass through a size of zero.
-        let flips = old < 0. && new > 0. || old > 0. && new < 0.;
         if flips {
             for row in (0..self.layout.transform.floats()).step_by(4) {
                 out[row..row + 3].copy_from_slice(&now[row..row + 3]);
@@ -178,13 +247,11 @@ fn short_way(before: f32, now: f32, period: f32, fraction: f32) -> f32 {
 }
 
 #[inline(always)]
-fn determinant(m: &[f32], is_2d: bool) -> f32 {
-    if is_2d || m.len() < 12 {
-        return m[0] * m[5] - m[1] * m[4];
-    }
-    m[0] * (m[5] * m[10] - m[6] * m[9])
-        + m[1] * (m[6] * m[8] - m[4] * m[10])
-        + m[2] * (m[4] * m[9] - m[5] * m[8])
+fn determinant<F>([x, y, z]: &Rows<F, 3>) -> F
+where
+    F: Copy + Add<Output = F> + Sub<Output = F> + Mul<Output = F>,
+{
+    dot([x[0], x[1], x[2]], cross([y[0], y[1], y[2]], [z[0], z[1], z[2]]))
 }
 
 #[cfg(test)]

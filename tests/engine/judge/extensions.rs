@@ -40,15 +40,20 @@ fn assert_passed(log: &str) {
     }
 }
 
+/// The engine's warnings of leaks, and the class of each leaked object if it runs with `--verbose`.
 fn leaks(log: &str) -> Vec<&str> {
-    log.lines().filter(|line| line.contains("leaked")).collect()
+    let class = |line| str::strip_prefix(line, "Leaked instance: ")?.split(':').next();
+    let warning = |line| Some(line).filter(|line| str::contains(line, "leaked"));
+    let mut leaks = Vec::from_iter(log.lines().filter_map(|line| class(line).or(warning(line))));
+    leaks.sort_unstable();
+    leaks
 }
 
 macro_rules! renderers {
     ($($test:ident: $profile:literal, $renderer:literal, $thread:literal;)*) => {$(
         #[test]
         fn $test() {
-            let arguments = [&RUN[..], &["--rendering-method", $renderer, "--render-thread", $thread]].concat();
+            let arguments = [&RUN[..], &["--rendering-method", $renderer, "--render-thread", $thread, "--verbose"]].concat();
             let project = godot4_project($profile);
             let log = project.run_allowing(&arguments, &[THREADED_EXIT]);
             assert!(log.contains(if $renderer == "gl_compatibility" { "OpenGL" } else { "Vulkan" }), "{log}");

@@ -1,5 +1,6 @@
 //! Facts about the scene tree.
 
+use std::cell::Cell;
 use std::fmt::Write;
 
 use arrayvec::ArrayString;
@@ -44,7 +45,19 @@ pub(crate) fn has_interpolated_node(multimesh: &Gd<MultiMesh>, format: Transform
 }
 
 /// Whether a viewport in the tree may make the engine keep motion vectors, which it does not tell.
+/// The first call in a frame answers for the rest of that frame.
 pub(crate) fn wants_motion_vectors() -> bool {
+    thread_local! {
+        static ANSWER: Cell<Option<(u64, bool)>> = const { Cell::new(None) };
+    }
+    let frame = Engine::singleton().get_process_frames();
+    let known = ANSWER.get().filter(|&(answered, _)| answered == frame);
+    let answer = known.map_or_else(search_viewports, |(_, answer)| answer);
+    ANSWER.set(Some((frame, answer)));
+    answer
+}
+
+fn search_viewports() -> bool {
     let Some(tree) = scene_tree() else { return false };
     let viewports = tree.get_nodes_in_group("_viewports");
     let mut viewports = viewports.iter_shared().filter_map(|node| node.try_cast::<Viewport>().ok());
