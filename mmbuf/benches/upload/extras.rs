@@ -11,7 +11,7 @@ use mmbuf::godot::Uploader;
 
 use crate::cases::Random;
 use crate::cases::judge::median;
-use crate::frame;
+use crate::{frame, time_before_draw};
 
 #[derive(MultiMeshInstance)]
 struct Plain {
@@ -56,6 +56,8 @@ pub(crate) async fn measure(count: usize) {
     };
     let mut texture = ImageTexture::create_from_image(&image(&texels)).unwrap();
 
+    // Extras are sent just before the frame is drawn.
+    let (about_to_draw, connection) = time_before_draw();
     let names = ["fields", "from", "extras by hand", "#[extra]"];
     let mut samples = names.map(|_| Vec::new());
     for _round in 0..10 {
@@ -75,13 +77,13 @@ pub(crate) async fn measure(count: usize) {
                     }
                     texture.update(&image(&texels));
                 }
-                samples.extend(
-                    (step >= 3).then(|| start.elapsed().as_secs_f64() * 1e9 / count as f64),
-                );
                 frame().await;
+                let time = about_to_draw.get() - start;
+                samples.extend((step >= 3).then(|| time.as_secs_f64() * 1e9 / count as f64));
             }
         }
     }
+    connection.disconnect();
     for (name, samples) in names.into_iter().zip(samples) {
         println!("Extras    {count:9}  {name:36}{:9.2}", median(samples));
     }

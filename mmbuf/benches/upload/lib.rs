@@ -12,8 +12,13 @@ mod grid;
 mod native;
 mod uploads;
 
-use godot::classes::{Engine, Os};
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Instant;
+
+use godot::classes::{Engine, Os, RenderingServer};
 use godot::prelude::*;
+use godot::signal::ConnectHandle;
 use godot::task::TaskHandle;
 
 use cases::{Angle2d, Parts3d, Whole3d};
@@ -46,6 +51,14 @@ fn tree() -> Gd<SceneTree> {
 
 async fn frame() {
     tree().signals().process_frame().to_future().await;
+}
+
+/// When the last frame was about to be drawn. Connected last, this comes after the engine's
+/// interpolation and after mmbuf's work.
+fn time_before_draw() -> (Rc<Cell<Instant>>, ConnectHandle) {
+    let time = Rc::new(Cell::new(Instant::now()));
+    let (server, clock) = (RenderingServer::singleton(), time.clone());
+    (time, server.signals().frame_pre_draw().connect(move || clock.set(Instant::now())))
 }
 
 async fn run() {

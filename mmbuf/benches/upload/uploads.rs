@@ -1,8 +1,6 @@
 //! Times whole uploads in turn, so that the machine's noise falls on all of them alike.
 
-use std::cell::Cell;
 use std::hint::black_box;
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use godot::classes::{Engine, RenderingServer};
@@ -10,17 +8,14 @@ use godot::prelude::*;
 
 use crate::cases::judge::{assert_agree, median};
 use crate::cases::rival::{self, Case};
-use crate::{contenders, frame, tree};
+use crate::{contenders, frame, time_before_draw, tree};
 
 pub(crate) async fn measure<T: Case + Copy + 'static>(name: &str, count: usize, ways: &[&String]) {
     let items = rival::items::<T>(count + count / 10);
     let chosen = |name: &str| ways.is_empty() || ways.iter().any(|way| name.contains(*way));
     let mut contenders = contenders::all(&items[..count], &chosen);
-    // Connected last, this runs after the engine's blending and after mmbuf's.
-    let (server, about_to_draw) =
-        (RenderingServer::singleton(), Rc::new(Cell::new(Instant::now())));
-    let clock = about_to_draw.clone();
-    let connection = server.signals().frame_pre_draw().connect(move || clock.set(Instant::now()));
+    let server = RenderingServer::singleton();
+    let (about_to_draw, connection) = time_before_draw();
 
     let tick = || Engine::singleton().get_physics_frames();
     let frames_per_tick = 60 / Engine::singleton().get_physics_ticks_per_second() as usize;

@@ -29,6 +29,8 @@ pub(crate) use in_place::{InPlace, finish, finish_one, finish_one_out_of_line};
 pub(crate) use math::{Math, Rows, Scalar};
 pub(crate) use prefetch::prefetch;
 #[cfg(any(feature = "godot", test))]
+pub(crate) use prefetch::prefetch_after;
+#[cfg(any(feature = "godot", test))]
 pub(crate) use scan::measure;
 pub(crate) use scan::near_line;
 pub(crate) use srgb::srgb_to_linear;

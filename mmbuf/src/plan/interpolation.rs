@@ -1,6 +1,6 @@
 //! The records between two ticks.
 
-use std::ops::{Add, Mul, Sub};
+use std::slice;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x4};
@@ -10,12 +10,12 @@ use super::slots::is_undrawn;
 use super::stride::with_stride;
 use crate::description::LaneMotion;
 use crate::instance::MultiMeshInstance;
-use crate::kernel::{Math, Rows, prefetch};
+use crate::kernel::{Math, Rows, Scalar, prefetch, prefetch_after};
 use crate::layout::vector::{cross, dot};
 use crate::layout::{Layout, TransformFormat};
 
 /// Records that are written between two checks: few enough to still be in the L1 cache.
-const RUN: usize = 64;
+const RUN: usize = 32;
 
 /// In slots.
 const PREFETCH_DISTANCE: usize = 16;
@@ -85,103 +85,139 @@ impl Interpolation<'_> {
         out: &mut [[f32; N]],
     ) -> Paths {
         let mut paths = if self.slerp { Paths::Curved } else { Paths::Straight };
+        let mut gathered = [[0.; N]; RUN];
         for (start, out) in (first..).step_by(RUN).zip(out.chunks_mut(RUN)) {
-            let (is_finite, must_wrap) = self.write_straight(simd, start, out);
-            let is_straight = self.is_straight || is_finite && self.keeps_volume::<_, N>(simd, start, out.len());
-            if must_wrap || self.slerp || !is_straight {
-                paths = paths.max(self.correct(start, out));
+            let now = &self.current.as_chunks().0[start..start + out.len()];
+            let before = self.previous_run(start, now, &mut gathered);
+            self.write_straight(simd, before, now, out);
+            self.wrap(before, now, out);
+            if self.slerp || !(self.is_straight || self.is_run_straight(simd, before, now, out)) {
+                paths = paths.max(self.correct(before, now, out));
             }
         }
         paths
     }
 
-    /// The previous and the current record of a slot.
+    /// The previous state of the records `now`, which start at the slot `start`.
     #[inline(always)]
-    fn states<const N: usize>(&self, slot: usize) -> [&[f32; N]; 2] {
-        let now = &self.current.as_chunks().0[slot];
-        let previous_slot = self.previous_slots.get(slot).map_or(slot, |&slot| slot as usize);
-        [self.previous.as_chunks().0.get(previous_slot).unwrap_or(now), now]
+    fn previous_run<'a, const N: usize>(
+        &'a self,
+        start: usize,
+        now: &[[f32; N]],
+        gathered: &'a mut [[f32; N]; RUN],
+    ) -> &'a [[f32; N]] {
+        let previous = self.previous.as_chunks::<N>().0;
+        let Some(slots) = self.previous_slots.get(start..start + now.len()) else {
+            return &previous[start..start + now.len()];
+        };
+        let first = slots[0] as usize;
+        let is_unbroken =
+            slots.windows(2).fold(true, |all, pair| all & (pair[0].wrapping_add(1) == pair[1]));
+        if is_unbroken
+            && let Some(run) = previous.get(first..).and_then(|rest| rest.get(..now.len()))
+        {
+            return run;
+        }
+        let mut ahead = self.previous_slots.iter().skip(start + RUN);
+        for ((&slot, now), before) in slots.iter().zip(now).zip(&mut *gathered) {
+            if let Some(ahead) = ahead.next().and_then(|&slot| previous.get(slot as usize)) {
+                // A record may end on one more cache line than its size suggests.
+                prefetch(ahead);
+                prefetch(&ahead[N - 1]);
+            }
+            *before = *previous.get(slot as usize).unwrap_or(now);
+        }
+        &gathered[..now.len()]
     }
 
-    /// Moves every float along a straight line. Returns whether all results are finite, and
-    /// whether a lane has gone the long way round.
+    /// Moves every float along a straight line, but for the lanes that snap.
     #[inline(always)]
     fn write_straight<S: Simd, const N: usize>(
         &self,
         simd: S,
-        start: usize,
+        before: &[[f32; N]],
+        now: &[[f32; N]],
         out: &mut [[f32; N]],
-    ) -> (bool, bool) {
+    ) {
         let weights = f32x4::splat(simd, 1. - self.fraction);
         let moves = self.lanes.map(|lane| f32::from(lane != LaneMotion::Snap));
         let last_weights = weights * f32x4::simd_from(simd, moves);
-        let half_periods = self.lanes.map(|lane| match lane {
-            LaneMotion::Wrap(period) => period / 2.,
-            LaneMotion::Linear | LaneMotion::Snap => f32::INFINITY,
-        });
-        let (mut total, mut longest) = (f32x4::splat(simd, 0.), f32x4::splat(simd, 0.));
-        for (slot, out) in (start..).zip(out) {
-            if slot + PREFETCH_DISTANCE < self.current.len() / N {
-                for ahead in self.states::<N>(slot + PREFETCH_DISTANCE) {
-                    prefetch(ahead);
-                }
-            }
-            let [before, now] = self.states::<N>(slot);
-            let mut sum = f32x4::splat(simd, -0.);
+        for ((before, now), out) in before.iter().zip(now).zip(out) {
+            prefetch_after(before, PREFETCH_DISTANCE);
+            prefetch_after(now, PREFETCH_DISTANCE);
             for row in (0..N).step_by(4) {
                 let now = f32x4::from_slice(simd, &now[row..row + 4]);
                 let step = f32x4::from_slice(simd, &before[row..row + 4]) - now;
                 // Starting from `now` keeps the bits of a float that stands still.
                 let between = now + step * if row + 4 == N { last_weights } else { weights };
                 between.store_slice(&mut out[row..row + 4]);
-                sum += between;
-                if row + 4 == N {
-                    longest = longest.max_precise(step.abs());
+            }
+        }
+    }
+
+    /// Takes the lanes that wrap the short way round.
+    #[inline(always)]
+    fn wrap<const N: usize>(&self, before: &[[f32; N]], now: &[[f32; N]], out: &mut [[f32; N]]) {
+        for (index, motion) in (N - 4..N).zip(self.lanes) {
+            let LaneMotion::Wrap(period) = motion else { continue };
+            for ((before, now), out) in before.iter().zip(now).zip(&mut *out) {
+                if (before[index] - now[index]).abs() > period / 2. {
+                    out[index] = short_way(before[index], now[index], period, self.fraction);
                 }
             }
-            total += sum;
         }
-        (total.is_finite().all_true(), longest.simd_gt(f32x4::simd_from(simd, half_periods)).any_true())
     }
 
-    /// Whether no basis of so many slots is flat in either state, or mirrors the other state's.
+    /// A quick test of a whole run, which errs only towards [`correct`](Self::correct).
     #[inline(always)]
-    fn keeps_volume<M: Math, const N: usize>(&self, math: M, start: usize, count: usize) -> bool {
-        let last = start + count - 1;
-        let mut keeps_volume = true;
-        for block in (start..=last).step_by(M::WIDTH) {
-            let mut product = math.splat(1.);
-            for state in 0..2 {
-                let rows: Rows<M::F, 3> = math.load(
-                    #[inline(always)]
-                    |index| self.basis(self.states::<N>(last.min(block + index))[state]),
-                );
-                product = product * determinant(&rows);
+    fn is_run_straight<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        before: &[[f32; N]],
+        now: &[[f32; N]],
+        out: &[[f32; N]],
+    ) -> bool {
+        let (Ok(before), Ok(now)) = (<&[_; RUN]>::try_from(before), <&[_; RUN]>::try_from(now))
+        else {
+            return false;
+        };
+        let mut sums = [S::f32s::splat(simd, 0.); 4];
+        for vectors in out.as_flattened().chunks_exact(4 * S::WIDTH) {
+            for (sum, floats) in sums.iter_mut().zip(vectors.chunks_exact(S::WIDTH)) {
+                *sum += S::f32s::from_slice(simd, floats);
             }
-            keeps_volume &= math.all(math.less(math.splat(0.), product));
         }
-        keeps_volume
+        let mut is_straight = (sums[0] + sums[1] + sums[2] + sums[3]).is_finite().all_true();
+        for (before, now) in before.chunks_exact(S::WIDTH).zip(now.chunks_exact(S::WIDTH)) {
+            let product = self.determinants(simd, before) * self.determinants(simd, now);
+            is_straight &= product.simd_gt(0.).all_true();
+        }
+        is_straight
     }
 
-    /// The rows of a record's transform. In 2D the third is that of Z.
+    /// The determinant of the basis of each of `M::WIDTH` records.
     #[inline(always)]
-    fn basis<const N: usize>(&self, record: &[f32; N]) -> Rows<f32, 3> {
-        let rows = record.as_chunks().0;
-        let third = if self.is_2d() || N < 12 { &[0., 0., 1., 0.] } else { &rows[2] };
-        [rows[0], rows[1], *third]
+    fn determinants<M: Math, const N: usize>(&self, math: M, records: &[[f32; N]]) -> M::F {
+        if self.is_2d() || N < 12 {
+            let [x, y] = load_rows(math, records);
+            return x[0] * y[1] - x[1] * y[0];
+        }
+        let [x, y, z] = load_rows(math, records);
+        dot([x[0], x[1], x[2]], cross([y[0], y[1], y[2]], [z[0], z[1], z[2]]))
     }
 
     /// Mends the records that should not move along a straight line.
     #[inline(never)]
-    fn correct<const N: usize>(&self, start: usize, out: &mut [[f32; N]]) -> Paths {
+    fn correct<const N: usize>(
+        &self,
+        before: &[[f32; N]],
+        now: &[[f32; N]],
+        out: &mut [[f32; N]],
+    ) -> Paths {
         let mut paths = Paths::Straight;
-        for (slot, out) in (start..).zip(out) {
-            let [before, now] = self.states::<N>(slot);
-            self.wrap(&before[N - 4..], &now[N - 4..], &mut out[N - 4..]);
-            if self.is_straight && !self.slerp {
-                continue;
-            }
-            let [old, new] = [before, now].map(|record| determinant(&self.basis(record)));
+        for ((before, now), out) in before.iter().zip(now).zip(out) {
+            let [old, new] =
+                [before, now].map(|record| self.determinants(Scalar, slice::from_ref(record)));
             if !(old * new > 0. && out.iter().fold(true, |all, float| all & float.is_finite())) {
                 // A mirror flip would pass through a size of zero.
                 let flips = old < 0. && new > 0. || old > 0. && new < 0.;
@@ -191,17 +227,6 @@ impl Interpolation<'_> {
             }
         }
         paths
-    }
-
-    /// Takes the lanes that wrap the short way round.
-    fn wrap(&self, before: &[f32], now: &[f32], out: &mut [f32]) {
-        for (lane, motion) in self.lanes.into_iter().enumerate() {
-            if let LaneMotion::Wrap(period) = motion
-                && (before[lane] - now[lane]).abs() > period / 2.
-            {
-                out[lane] = short_way(before[lane], now[lane], period, self.fraction);
-            }
-        }
     }
 
     /// Undoes the part of an interpolation that would show what was never there.
@@ -247,11 +272,14 @@ fn short_way(before: f32, now: f32, period: f32, fraction: f32) -> f32 {
 }
 
 #[inline(always)]
-fn determinant<F>([x, y, z]: &Rows<F, 3>) -> F
-where
-    F: Copy + Add<Output = F> + Sub<Output = F> + Mul<Output = F>,
-{
-    dot([x[0], x[1], x[2]], cross([y[0], y[1], y[2]], [z[0], z[1], z[2]]))
+fn load_rows<M: Math, const N: usize, const ROWS: usize>(
+    math: M,
+    records: &[[f32; N]],
+) -> Rows<M::F, ROWS> {
+    math.load(
+        #[inline(always)]
+        |index| std::array::from_fn(|row| records[index].as_chunks().0[row]),
+    )
 }
 
 #[cfg(test)]

@@ -20,6 +20,8 @@ pub(super) struct Level {
     layout: Layout,
     /// By the index of the chunk.
     chunks: Vec<Option<DrawnChunk>>,
+    /// The indices of the chunks whose outputs have work to do just before the frame.
+    awaiting_draw: Vec<usize>,
     /// The mesh and the look that the chunks have. It is `None` while the node has nothing to draw.
     template: Option<(Gd<Mesh>, Look)>,
 }
@@ -32,7 +34,7 @@ struct DrawnChunk {
 
 impl Level {
     pub(super) fn new(node: InstanceNode, layout: Layout) -> Self {
-        Self { node, layout, chunks: Vec::new(), template: None }
+        Self { node, layout, chunks: Vec::new(), awaiting_draw: Vec::new(), template: None }
     }
 
     /// Checks that the node, which is the one at `index`, can draw. Only the first must be alive.
@@ -79,6 +81,14 @@ impl Level {
         }
     }
 
+    pub(super) fn before_draw(&mut self, scratch: &mut Scratch) {
+        for index in self.awaiting_draw.drain(..) {
+            if let Some(Some(chunk)) = self.chunks.get_mut(index) {
+                chunk.output.before_draw(scratch);
+            }
+        }
+    }
+
     /// Sends a chunk's changes. Returns whether its MultiMesh turns out to have motion vectors.
     pub(super) fn send(
         &mut self,
@@ -107,7 +117,11 @@ impl Level {
             last_frame: &unsent.before,
             will_stream: false,
         };
+        let was_listed = output.awaits_draw();
         output.send(&frame, scratch)?;
+        if output.awaits_draw() && !was_listed {
+            self.awaiting_draw.push(index);
+        }
         let drawing = drawing.get_or_insert_with(|| Drawing::new(output.rid(), look));
         if self.layout.transform == TransformFormat::Transform2d {
             drawing.set_rect(engine_aabb(aabb));

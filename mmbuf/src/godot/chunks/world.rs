@@ -139,6 +139,9 @@ impl Watcher for World {
             // Only memory can be lacking, and the next upload says so.
             let _ = self.send();
         }
+        for level in &mut self.levels {
+            level.before_draw(&mut self.scratch);
+        }
         None
     }
 }

@@ -12,7 +12,7 @@ use slotmap::{DefaultKey, SlotMap};
 
 use super::lent::free_parked;
 use super::renderer::{check_main_thread, engine_is_running};
-use super::tree::scene_tree;
+use super::tree::{forget_motion_vectors, scene_tree};
 use crate::error::Error;
 
 pub(crate) trait Watcher {
@@ -141,6 +141,7 @@ fn connect() {
     if with_frames(|frames| frames.link.is_some_and(InstanceId::lookup_validity)) {
         return;
     }
+    forget_motion_vectors();
     let link = Object::new_alloc();
     with_frames(|frames| frames.link = Some(link.instance_id()));
     // By name, because the binding's own `connect` warns at each hot reload.
@@ -156,6 +157,7 @@ fn connect() {
 }
 
 fn before_draw() {
+    forget_motion_vectors();
     collect_from_other_threads();
     let mut due = with_frames(|frames| {
         frames.due.extend(frames.watchers.values().map(Arc::downgrade));

@@ -44,20 +44,23 @@ pub(crate) fn has_interpolated_node(multimesh: &Gd<MultiMesh>, format: Transform
     })
 }
 
-/// Whether a viewport in the tree may make the engine keep motion vectors, which it does not tell.
-/// The first call in a frame answers for the rest of that frame.
-pub(crate) fn wants_motion_vectors() -> bool {
-    thread_local! {
-        static ANSWER: Cell<Option<(u64, bool)>> = const { Cell::new(None) };
-    }
-    let frame = Engine::singleton().get_process_frames();
-    let known = ANSWER.get().filter(|&(answered, _)| answered == frame);
-    let answer = known.map_or_else(search_viewports, |(_, answer)| answer);
-    ANSWER.set(Some((frame, answer)));
+thread_local! {
+    static WANTED_MOTION_VECTORS: Cell<Option<bool>> = const { Cell::new(None) };
+}
+
+/// [`wants_motion_vectors`], as it was first found since the last frame began to be drawn.
+pub(crate) fn wanted_motion_vectors() -> bool {
+    let answer = WANTED_MOTION_VECTORS.get().unwrap_or_else(wants_motion_vectors);
+    WANTED_MOTION_VECTORS.set(Some(answer));
     answer
 }
 
-fn search_viewports() -> bool {
+pub(super) fn forget_motion_vectors() {
+    WANTED_MOTION_VECTORS.set(None);
+}
+
+/// Whether a viewport in the tree may make the engine keep motion vectors, which it does not tell.
+pub(crate) fn wants_motion_vectors() -> bool {
     let Some(tree) = scene_tree() else { return false };
     let viewports = tree.get_nodes_in_group("_viewports");
     let mut viewports = viewports.iter_shared().filter_map(|node| node.try_cast::<Viewport>().ok());

@@ -8,6 +8,7 @@ use godot::builtin::{Color, Rid};
 use godot::classes::RenderingServer;
 
 use super::target::flush_multimeshes;
+use crate::godot::engine::tree::wanted_motion_vectors;
 use crate::layout::{Layout, Rows2d, Rows3d, TransformFormat};
 
 #[derive(Clone, Copy)]
@@ -18,40 +19,56 @@ enum Setter {
     Transform3d(Rows3d),
 }
 
-/// The index of the last slot, which makes the engine send the least, and a setter for that slot.
 #[derive(Default)]
-pub(super) struct SecondBuffer(Option<(i32, Setter)>);
+pub(super) struct SecondBuffer {
+    /// The index of the last slot, which makes the engine send the least, and a setter for it.
+    setter: Option<(i32, Setter)>,
+    /// Whether a change has gone without the setter. A viewport may yet get TAA in this frame.
+    is_unfilled: bool,
+}
 
 impl SecondBuffer {
-    /// Follows a `set_buffer` of these floats. With `fills_both`, the swap happens at once.
-    pub(super) fn follow(
-        &mut self,
-        server: &mut RenderingServer,
-        rid: Rid,
-        (floats, layout): (&[f32], Layout),
-        fills_both: bool,
-    ) {
-        // A MultiMesh of bare transforms is swapped only once the engine keeps a copy of it. A
-        // setter makes the engine keep one, which slows every upload.
+    /// Remembers a slot of the floats that `set_buffer` was given.
+    ///
+    /// A MultiMesh of bare transforms is swapped only once the engine keeps a copy of it. A setter
+    /// makes the engine keep one, which slows every upload, so that needs `allows_a_copy`.
+    pub(super) fn remember(&mut self, floats: &[f32], layout: Layout, allows_a_copy: bool) {
         let is_bare = layout.color.or(layout.custom).is_none();
-        if is_bare && !fills_both && self.0.is_none() {
-            return;
-        }
-        let last = floats.len() / layout.stride() - 1;
-        self.0 = Some((last as i32, setter(&floats[last * layout.stride()..], layout)));
-        self.refill(server, rid);
-        if fills_both {
-            flush_multimeshes(server);
-            self.refill(server, rid);
+        if !is_bare || allows_a_copy || self.setter.is_some() {
+            let last = floats.len() / layout.stride() - 1;
+            self.setter = Some((last as i32, setter(&floats[last * layout.stride()..], layout)));
         }
     }
 
-    pub(super) fn is_used(&self) -> bool {
-        self.0.is_some()
+    /// Fills the buffer after a change, if the engine is known to swap it.
+    pub(super) fn follow_change(&mut self, server: &mut RenderingServer, rid: Rid) {
+        self.is_unfilled = self.setter.is_some();
+        if self.is_unfilled && wanted_motion_vectors() {
+            self.fill(server, rid);
+        }
     }
 
-    pub(super) fn refill(&self, server: &mut RenderingServer, rid: Rid) {
-        let Some((slot, setter)) = self.0 else { return };
+    pub(super) fn is_unfilled(&self) -> bool {
+        self.is_unfilled
+    }
+
+    pub(super) fn before_draw(&mut self, server: &mut RenderingServer, rid: Rid) {
+        if self.is_unfilled && wanted_motion_vectors() {
+            self.fill(server, rid);
+        }
+        self.is_unfilled = false;
+    }
+
+    /// Makes the swap happen at once, and fills the other buffer too.
+    pub(super) fn fill_both(&mut self, server: &mut RenderingServer, rid: Rid) {
+        self.fill(server, rid);
+        flush_multimeshes(server);
+        self.fill(server, rid);
+    }
+
+    pub(super) fn fill(&mut self, server: &mut RenderingServer, rid: Rid) {
+        self.is_unfilled = false;
+        let Some((slot, setter)) = self.setter else { return };
         match setter {
             Setter::CustomData(data) => server.multimesh_instance_set_custom_data(rid, slot, data),
             Setter::Color(color) => server.multimesh_instance_set_color(rid, slot, color),

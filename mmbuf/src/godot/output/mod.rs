@@ -14,7 +14,7 @@ use godot::obj::{Gd, Singleton};
 use super::engine::aabb::engine_aabb;
 use super::engine::array::Array;
 use super::engine::renderer::Renderer;
-use super::engine::tree::{tick, tree_interpolates, wants_motion_vectors};
+use super::engine::tree::{tick, tree_interpolates, wanted_motion_vectors, wants_motion_vectors};
 use crate::error::Error;
 use crate::layout::{Layout, TransformFormat};
 use crate::plan::bounds::ServerAabb;
@@ -33,8 +33,8 @@ use target::{Target, allocate, allocate_resource, flush_multimeshes, is_multimes
 /// A patch of one slot costs about as much as sending this many floats with the rest.
 const PATCH_COST: usize = 1024;
 
-/// How many floats are streamed at a time: few enough to stay in the L2 cache.
-const PIECE: usize = 16_384;
+/// How many records are streamed at a time: few enough to stay in the L2 cache.
+const PIECE: usize = 1536;
 
 /// The server, and memory on the way to it. Many outputs can share one.
 pub(crate) struct Scratch {
@@ -207,7 +207,7 @@ impl Output {
         match self.halves(&scratch.server) {
             Halves::NoDevice | Halves::One => false,
             Halves::Two => true,
-            Halves::OutOfReach | Halves::Unknown => wants_motion_vectors(),
+            Halves::OutOfReach | Halves::Unknown => wanted_motion_vectors(),
         }
     }
 
@@ -231,7 +231,7 @@ impl Output {
             self.replace_buffer(server);
         }
         match (transfer, frame.records) {
-            (Transfer::Nothing, _) => self.second_buffer.refill(server, rid),
+            (Transfer::Nothing, _) => self.second_buffer.follow_change(server, rid),
             (Transfer::Patch, Contents::Visible(floats)) => {
                 let patcher = Patcher::new(server, self.allocated, patch);
                 let slots = frame.changed.unwrap_or_default();
@@ -256,8 +256,8 @@ impl Output {
     }
 
     /// Whether `count` records are enough to gain by [`stream`](Self::stream).
-    pub(crate) fn gains_by_streaming(&self, count: usize) -> bool {
-        count * self.layout.stride() >= 4 * PIECE
+    pub(crate) fn gains_by_streaming(count: usize) -> bool {
+        count >= 2 * PIECE
     }
 
     /// Writes the first `count` slots straight to the GPU, in pieces that stay in the CPU cache.
@@ -279,8 +279,8 @@ impl Output {
         // After a per-instance call the engine keeps a copy, which it would send over the pieces.
         flush_multimeshes(server);
         let stride = self.layout.stride();
-        for first in (0..count).step_by(PIECE / stride) {
-            let records = (count - first).min(PIECE / stride);
+        for first in (0..count).step_by(PIECE) {
+            let records = (count - first).min(PIECE);
             patcher.patch(first * stride, records * stride, |piece| fill(first, piece))?;
         }
         Ok(true)
@@ -291,9 +291,20 @@ impl Output {
     }
 
     /// Keeps the records drawn after a change that was no upload, such as a new mesh.
-    pub(crate) fn refill_after_a_change(&self, scratch: &mut Scratch) {
-        if self.second_buffer.is_used() && self.is_as_left() && wants_motion_vectors() {
-            self.second_buffer.refill(&mut scratch.server, self.rid());
+    pub(crate) fn follow_change(&mut self, scratch: &mut Scratch) {
+        if self.is_as_left() {
+            self.second_buffer.follow_change(&mut scratch.server, self.target.rid());
+        }
+    }
+
+    /// Whether [`before_draw`](Self::before_draw) must be called in this frame.
+    pub(crate) fn awaits_draw(&self) -> bool {
+        self.second_buffer.is_unfilled()
+    }
+
+    pub(crate) fn before_draw(&mut self, scratch: &mut Scratch) {
+        if self.awaits_draw() {
+            self.second_buffer.before_draw(&mut scratch.server, self.target.rid());
         }
     }
 
@@ -444,12 +455,21 @@ impl Output {
             self.replace_buffer(server);
             server.multimesh_set_buffer(rid, stored.packed());
         }
-        if Renderer::get().compatibility {
-            // A new buffer cannot be read before its first swap, and a MultiMesh that no uploader
-            // looks after is swapped when it gets another mesh.
-            let needs_both = (was_resized || self.capacity.is_exact()) && !self.target.is_private();
-            let contents = (stored.as_slice(), self.stored_layout());
-            self.second_buffer.follow(server, rid, contents, needs_both && wants_motion_vectors());
+        if !Renderer::get().compatibility {
+            return;
+        }
+        // A new buffer cannot be read before its first swap, and a MultiMesh that no uploader
+        // looks after is swapped when it gets another mesh.
+        let is_unattended = self.capacity.is_exact();
+        let needs_both =
+            (was_resized || is_unattended) && !self.target.is_private() && wants_motion_vectors();
+        self.second_buffer.remember(stored.as_slice(), self.stored_layout(), needs_both);
+        if needs_both {
+            self.second_buffer.fill_both(server, rid);
+        } else if is_unattended {
+            self.second_buffer.fill(server, rid);
+        } else {
+            self.second_buffer.follow_change(server, rid);
         }
     }
 

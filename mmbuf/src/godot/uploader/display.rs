@@ -188,6 +188,7 @@ impl Display {
             let due = timeline.due(clock);
             has_new_aabb |= self.send(timeline, due).unwrap_or(false);
         }
+        self.output.before_draw(&mut self.scratch);
         if let Some(motion) = &mut self.motion {
             motion.end_frame();
         }
@@ -229,7 +230,7 @@ impl Display {
     fn restore(&mut self, node: Option<&InstanceNode>) -> Result<(), Error> {
         let Shown { count, bounds, culling, .. } = self.shown;
         let has_automatic_aabb = bounds == Bounds::Auto && culling != Culling::Property;
-        restore(&self.output, count, has_automatic_aabb, &mut self.scratch)?;
+        restore(&mut self.output, count, has_automatic_aabb, &mut self.scratch)?;
         if self.resource().is_some_and(|multimesh| engine_should_interpolate(multimesh, node)) {
             self.output.let_the_engine_interpolate();
         }
@@ -267,20 +268,22 @@ impl Display {
     /// Keeps the AABB right when the mesh, its size or the `custom_aabb` changes between uploads.
     /// Returns whether the AABB has changed.
     fn follow_mesh(&mut self, timeline: &mut Timeline<Array>) -> Result<bool, Error> {
-        let Some(multimesh) = self.output.resource() else { return Ok(false) };
-        let facts = self.reader.read(self.output.rid(), Some(multimesh));
+        if self.resource().is_none() {
+            return Ok(false);
+        }
+        let facts = self.reader.read(self.output.rid(), self.output.resource());
         let culling = Culling::choose(self.shown.bounds, facts)?;
         let old = self.shown;
         self.shown = Shown { facts, culling, ..old };
         if facts.mesh_id != old.facts.mesh_id {
-            self.output.refill_after_a_change(&mut self.scratch);
+            self.output.follow_change(&mut self.scratch);
         }
         // Setting or clearing the property replaces the server's AABB.
         if culling == old.culling && facts.has_custom_aabb == old.facts.has_custom_aabb {
             return Ok(false);
         }
         let mut bounds = BoundsBuilder::new(self.mesh_to_measure());
-        if timeline.current().is_none() {
+        if let Some(multimesh) = self.resource().filter(|_| timeline.current().is_none()) {
             measure(read_back(multimesh, self.layout)?.as_slice(), self.layout, &mut bounds);
         }
         let measured = timeline.aabb(bounds.mesh).or(bounds.build());
@@ -360,7 +363,7 @@ impl Display {
 
     /// Streaming leaves no whole array in which to find neighbours or to measure the engine's bounds.
     fn may_stream(&self, timeline: &Timeline<Array>) -> bool {
-        self.output.gains_by_streaming(self.shown.count)
+        Output::gains_by_streaming(self.shown.count)
             && self.shown.culling != Culling::Engine
             && !timeline.has_twins()
     }

@@ -31,7 +31,7 @@ pub(super) fn users(resource: Option<&Gd<MultiMesh>>, node: Option<&InstanceNode
 /// Takes out the spare slots and an automatic AABB, as if a one-shot upload had filled the
 /// resource. `uploaded` is the last upload's count.
 pub(super) fn restore(
-    output: &Output,
+    output: &mut Output,
     uploaded: usize,
     has_automatic_aabb: bool,
     scratch: &mut Scratch,
@@ -48,7 +48,7 @@ pub(super) fn restore(
     if !restored.must_resend {
         if is_as_left {
             multimesh.set_visible_instance_count(-1);
-            output.refill_after_a_change(scratch);
+            output.follow_change(scratch);
         }
         return Ok(());
     }

@@ -14,8 +14,12 @@ tests![
 ];
 
 async fn every_kind_of_upload_is_drawn_beside_taa() {
-    for way in ["one shot", "RID", "uploader", "dropped", "chunks", "TAA after the upload"] {
-        let mut taa = (way != "TAA after the upload").then(with_taa);
+    let ways = ["one shot", "RID", "uploader", "dropped", "chunks"];
+    for (way, is_taa_first) in ways.into_iter().flat_map(|way| [(way, true), (way, false)]) {
+        // The last viewport with TAA is gone by then.
+        frame().await;
+        frame().await;
+        let mut taa = is_taa_first.then(with_taa);
         let mut stage = Stage::solid();
         let colored = material("spatial", "void fragment() { ALBEDO = COLOR.rgb; }");
         let meshes = [(); 2].map(|()| {
