@@ -85,11 +85,20 @@ impl Interpolation<'_> {
         out: &mut [[f32; N]],
     ) -> Paths {
         let mut paths = if self.slerp { Paths::Curved } else { Paths::Straight };
+        let weights = Weights::new(simd, self.fraction, self.lanes);
         let mut gathered = [[0.; N]; RUN];
         for (start, out) in (first..).step_by(RUN).zip(out.chunks_mut(RUN)) {
             let now = &self.current.as_chunks().0[start..start + out.len()];
-            let before = self.previous_run(start, now, &mut gathered);
-            self.write_straight(simd, before, now, out);
+            let before = match self.unbroken_run(start, now.len()) {
+                Some(before) => {
+                    for ((before, now), out) in before.iter().zip(now).zip(&mut *out) {
+                        prefetch_after(before, PREFETCH_DISTANCE);
+                        weights.write_straight(before, now, out);
+                    }
+                    before
+                }
+                None => self.write_gathered(weights, start, now, &mut gathered, out),
+            };
             self.wrap(before, now, out);
             if self.slerp || !(self.is_straight || self.is_run_straight(simd, before, now, out)) {
                 paths = paths.max(self.correct(before, now, out));
@@ -98,61 +107,41 @@ impl Interpolation<'_> {
         paths
     }
 
-    /// The previous state of the records `now`, which start at the slot `start`.
+    /// The previous records of `count` slots from `start` on, if they follow each other too.
     #[inline(always)]
-    fn previous_run<'a, const N: usize>(
-        &'a self,
+    fn unbroken_run<const N: usize>(&self, start: usize, count: usize) -> Option<&[[f32; N]]> {
+        let previous = self.previous.as_chunks().0;
+        let Some(slots) = self.previous_slots.get(start..start + count) else {
+            return Some(&previous[start..start + count]);
+        };
+        let is_unbroken =
+            slots.windows(2).fold(true, |all, pair| all & (pair[0].wrapping_add(1) == pair[1]));
+        previous.get(slots[0] as usize..).filter(|_| is_unbroken)?.get(..count)
+    }
+
+    /// Writes a run whose previous records are scattered, and returns a copy of those.
+    #[inline(always)]
+    fn write_gathered<'a, S: Simd, const N: usize>(
+        &self,
+        weights: Weights<S>,
         start: usize,
         now: &[[f32; N]],
         gathered: &'a mut [[f32; N]; RUN],
+        out: &mut [[f32; N]],
     ) -> &'a [[f32; N]] {
-        let previous = self.previous.as_chunks::<N>().0;
-        let Some(slots) = self.previous_slots.get(start..start + now.len()) else {
-            return &previous[start..start + now.len()];
-        };
-        let first = slots[0] as usize;
-        let is_unbroken =
-            slots.windows(2).fold(true, |all, pair| all & (pair[0].wrapping_add(1) == pair[1]));
-        if is_unbroken
-            && let Some(run) = previous.get(first..).and_then(|rest| rest.get(..now.len()))
-        {
-            return run;
-        }
-        let mut ahead = self.previous_slots.iter().skip(start + RUN);
-        for ((&slot, now), before) in slots.iter().zip(now).zip(&mut *gathered) {
+        let (previous, slots) = (self.previous.as_chunks::<N>().0, &self.previous_slots[start..]);
+        let mut ahead = slots.iter().skip(PREFETCH_DISTANCE);
+        for (((&slot, now), copy), out) in slots.iter().zip(now).zip(&mut *gathered).zip(out) {
             if let Some(ahead) = ahead.next().and_then(|&slot| previous.get(slot as usize)) {
                 // A record may end on one more cache line than its size suggests.
                 prefetch(ahead);
                 prefetch(&ahead[N - 1]);
             }
-            *before = *previous.get(slot as usize).unwrap_or(now);
+            let before = previous.get(slot as usize).unwrap_or(now);
+            *copy = *before;
+            weights.write_straight(before, now, out);
         }
         &gathered[..now.len()]
-    }
-
-    /// Moves every float along a straight line, but for the lanes that snap.
-    #[inline(always)]
-    fn write_straight<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        before: &[[f32; N]],
-        now: &[[f32; N]],
-        out: &mut [[f32; N]],
-    ) {
-        let weights = f32x4::splat(simd, 1. - self.fraction);
-        let moves = self.lanes.map(|lane| f32::from(lane != LaneMotion::Snap));
-        let last_weights = weights * f32x4::simd_from(simd, moves);
-        for ((before, now), out) in before.iter().zip(now).zip(out) {
-            prefetch_after(before, PREFETCH_DISTANCE);
-            prefetch_after(now, PREFETCH_DISTANCE);
-            for row in (0..N).step_by(4) {
-                let now = f32x4::from_slice(simd, &now[row..row + 4]);
-                let step = f32x4::from_slice(simd, &before[row..row + 4]) - now;
-                // Starting from `now` keeps the bits of a float that stands still.
-                let between = now + step * if row + 4 == N { last_weights } else { weights };
-                between.store_slice(&mut out[row..row + 4]);
-            }
-        }
     }
 
     /// Takes the lanes that wrap the short way round.
@@ -252,6 +241,36 @@ impl Interpolation<'_> {
     }
 }
 
+/// How much of the step back to the previous state each row of a record takes.
+#[derive(Clone, Copy)]
+struct Weights<S: Simd> {
+    simd: S,
+    rows: f32x4<S>,
+    /// Zero in the lanes that snap.
+    last_row: f32x4<S>,
+}
+
+impl<S: Simd> Weights<S> {
+    #[inline(always)]
+    fn new(simd: S, fraction: f32, lanes: Lanes) -> Self {
+        let rows = f32x4::splat(simd, 1. - fraction);
+        let moves = lanes.map(|lane| f32::from(lane != LaneMotion::Snap));
+        Self { simd, rows, last_row: rows * f32x4::simd_from(simd, moves) }
+    }
+
+    #[inline(always)]
+    fn write_straight<const N: usize>(self, before: &[f32; N], now: &[f32; N], out: &mut [f32; N]) {
+        prefetch_after(now, PREFETCH_DISTANCE);
+        for row in (0..N).step_by(4) {
+            let now = f32x4::from_slice(self.simd, &now[row..row + 4]);
+            let step = f32x4::from_slice(self.simd, &before[row..row + 4]) - now;
+            // Starting from `now` keeps the bits of a float that stands still.
+            let between = now + step * if row + 4 == N { self.last_row } else { self.rows };
+            between.store_slice(&mut out[row..row + 4]);
+        }
+    }
+}
+
 /// The value between two on a circle. If both lie in the period that starts at zero, or in the one
 /// around zero, so does the result.
 fn short_way(before: f32, now: f32, period: f32, fraction: f32) -> f32 {
@@ -314,6 +333,16 @@ mod tests {
         previous_slots: &[u32],
         slerp: bool,
     ) -> Vec<f32> {
+        in_pieces(before, now, previous_slots, slerp, 1)
+    }
+
+    fn in_pieces<T: MultiMeshInstance>(
+        before: &[T],
+        now: &[T],
+        previous_slots: &[u32],
+        slerp: bool,
+        count: usize,
+    ) -> Vec<f32> {
         let [previous, current] = &[before, now].map(|all| {
             let mut floats = as_floats(&pack(all)).to_vec();
             hide_non_finite(&mut floats, T::LAYOUT, |_, _| {});
@@ -330,11 +359,12 @@ mod tests {
             previous_slots,
             is_straight: false,
         };
-        // The second frame relies on what the first has found, and is written a record at a time.
-        interpolation.is_straight = interpolation.write(0, &mut out) == Paths::Straight;
-        interpolation.fraction = 0.25;
-        for (slot, record) in out.chunks_mut(T::STRIDE).enumerate() {
-            interpolation.write(slot, record);
+        // The second frame relies on what the first has found.
+        for fraction in [0., 0.25] {
+            interpolation.fraction = fraction;
+            let pieces = (0..).step_by(count).zip(out.chunks_mut(count * T::STRIDE));
+            let paths = pieces.map(|(first, piece)| interpolation.write(first, piece)).max();
+            interpolation.is_straight = paths == Some(Paths::Straight);
         }
         out
     }
@@ -360,6 +390,30 @@ mod tests {
             let straight = before[0].2 * 0.75 + now[0].2 * 0.25;
             let custom = &quarter_way(&before, &now, &[], false)[8..];
             assert_eq!(custom, [expected, expected, now[0].1, straight]);
+        }
+    }
+
+    /// Only whole runs take the quick test, and only those in order are read in place.
+    #[test]
+    fn many_records_at_once_give_what_each_gives_alone() {
+        let rng = &mut fastrand::Rng::with_seed(6);
+        for round in 0..200 {
+            let [mut before, mut now] =
+                [(); 2].map(|()| Vec::from_iter((0..100).map(|_| at(rng.f32() * 9.))));
+            let odd = &mut [&mut before, &mut now][round % 2][rng.usize(..100)];
+            match rng.u8(..4) {
+                0 => odd.scale[rng.usize(..3)] = -1.,
+                1 => odd.level = f32::INFINITY,
+                2 => odd.position[1] = f32::NAN,
+                _ => {}
+            }
+            let mut slots = Vec::from_iter(0..100);
+            slots.rotate_left(rng.usize(..3));
+            slots[rng.usize(..100)] = NO_SLOT;
+            slots.truncate(if round % 3 == 0 { 0 } else { 100 });
+            let [alone, at_once] =
+                [1, 100].map(|count| in_pieces(&before, &now, &slots, false, count));
+            assert_eq!(alone, at_once);
         }
     }
 
