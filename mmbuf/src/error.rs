@@ -167,7 +167,7 @@ impl fmt::Display for Error {
             ),
             Self::TooManyNodesWithExtras { limit } => write!(
                 f,
-                "each node that draws `#[extra]` fields takes an instance uniform, and the renderer has room for {limit}: use fewer nodes, or `Uploader::new` with `set_material`"
+                "each node that draws `#[extra]` fields takes an instance uniform, and the renderer has room for {limit}: use fewer nodes, or carry the values in `#[custom]` lanes"
             ),
             Self::NotMainThread => f.write_str(
                 "this call needs Godot's main thread: keep the node out of a Sub Thread process group, or fill a `Batch` on this thread and upload it on the main one"

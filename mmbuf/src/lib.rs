@@ -40,6 +40,10 @@
 //! | `rayon` | `par_pack`, `par_pack_into`, `par_pack_with_bounds` and `Uploader::par_upload` |
 
 #![cfg_attr(docsrs, feature(doc_cfg))]
+#![cfg_attr(
+    not(feature = "godot"),
+    allow(dead_code, unreachable_pub, unused_imports, reason = "Godot 4 uses all of the core")
+)]
 
 #[macro_use]
 pub mod convert;

@@ -8,7 +8,6 @@ use super::math::{Math, Rows, Scalar};
 use crate::layout::{Aabb, Layout, TransformFormat};
 
 /// Adds finished records to `bounds`.
-#[cfg_attr(not(any(feature = "godot", test)), expect(dead_code))]
 pub(crate) fn measure(floats: &[f32], layout: Layout, bounds: &mut BoundsBuilder) {
     let stride = layout.stride();
     match (layout.transform, floats.len() == stride) {

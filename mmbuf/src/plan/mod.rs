@@ -1,11 +1,6 @@
 //! What to send to an engine: which instances, how far interpolated, in how many slots and in which
 //! AABB. Nothing here calls an engine, so all of it is tested without one.
 
-#![cfg_attr(
-    not(feature = "godot"),
-    allow(dead_code, unreachable_pub, reason = "Godot 4 needs the most")
-)]
-
 pub(crate) mod limit;
 pub(crate) mod slots;
 mod stride;

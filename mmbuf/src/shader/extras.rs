@@ -20,6 +20,12 @@ pub(crate) fn extras_uniform<T: MultiMeshInstance>() -> String {
     format!("mmbuf_{}_extras", prefix::<T>())
 }
 
+/// The name of the uniform that is true for a shared texture. Any other starts at 0, whatever start
+/// an earlier uploader has left on the node.
+pub(crate) fn is_shared_uniform<T: MultiMeshInstance>() -> String {
+    format!("mmbuf_{}_extras_are_shared", prefix::<T>())
+}
+
 /// The name of the function that reads one word.
 pub(super) fn word_function<T: MultiMeshInstance>() -> String {
     format!("mmbuf_{}_word", prefix::<T>())
@@ -30,8 +36,10 @@ pub(super) fn declarations<T: MultiMeshInstance>() -> String {
     if extra_words::<T>() == 0 {
         return String::new();
     }
-    let (texture, function, words) =
-        (extras_uniform::<T>(), word_function::<T>(), extra_words::<T>());
+    let texture = extras_uniform::<T>();
+    let is_shared = is_shared_uniform::<T>();
+    let function = word_function::<T>();
+    let words = extra_words::<T>();
     format!(
         "
 #ifndef MMBUF_START
@@ -40,9 +48,10 @@ instance uniform int {EXTRAS_START} : instance_index(15) = 0;
 #endif
 
 uniform highp sampler2DArray {texture} : hint_default_black, filter_nearest;
+uniform bool {is_shared} = false;
 
 uint {function}(int mmbuf_instance_id, int mmbuf_offset) {{
-\tint mmbuf_index = {EXTRAS_START} + mmbuf_instance_id * {words} + mmbuf_offset;
+\tint mmbuf_index = ({is_shared} ? {EXTRAS_START} : 0) + mmbuf_instance_id * {words} + mmbuf_offset;
 \tivec3 mmbuf_size = textureSize({texture}, 0);
 \tif (mmbuf_size.x < {LEAST_EXTRAS_WIDTH}) {{
 \t\treturn 0u;

@@ -37,6 +37,7 @@ pub fn include<T: MultiMeshInstance>() -> String {
     let mut names = vec![
         extras::EXTRAS_START.to_owned(),
         extras::extras_uniform::<T>(),
+        extras::is_shared_uniform::<T>(),
         extras::word_function::<T>(),
     ];
     for accessor in custom::accessors::<T>().chain(extras::accessors::<T>()) {

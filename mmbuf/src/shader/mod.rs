@@ -10,10 +10,7 @@ mod file;
 mod glsl;
 mod include;
 
-#[cfg(any(feature = "godot", test))]
-pub(crate) use extras::LEAST_EXTRAS_WIDTH;
-#[cfg(feature = "godot")]
-pub(crate) use extras::{EXTRAS_START, extras_uniform};
+pub(crate) use extras::{EXTRAS_START, LEAST_EXTRAS_WIDTH, extras_uniform, is_shared_uniform};
 #[cfg(feature = "godot")]
 pub use file::update_include;
 pub use file::write_include;

@@ -1,10 +1,5 @@
 //! Instances by place: rays, chunks, and what has changed. Nothing here calls an engine.
 
-#![cfg_attr(
-    not(feature = "godot"),
-    allow(dead_code, unreachable_pub, reason = "`Chunks` needs it")
-)]
-
 pub(crate) mod ray;
 
 #[cfg(any(feature = "godot", test))]

@@ -42,9 +42,11 @@ fn assert_passed(log: &str) {
 
 /// The engine's warnings of leaks, and the class of each leaked object if it runs with `--verbose`.
 fn leaks(log: &str) -> Vec<&str> {
-    let class = |line| str::strip_prefix(line, "Leaked instance: ")?.split(':').next();
-    let warning = |line| Some(line).filter(|line| str::contains(line, "leaked"));
-    let mut leaks = Vec::from_iter(log.lines().filter_map(|line| class(line).or(warning(line))));
+    let leaks = log.lines().filter_map(|line| match line.strip_prefix("Leaked instance: ") {
+        Some(instance) => instance.split(':').next(),
+        None => line.contains("leaked").then_some(line),
+    });
+    let mut leaks = Vec::from_iter(leaks);
     leaks.sort_unstable();
     leaks
 }

@@ -10,34 +10,41 @@ use godot::obj::{Gd, Singleton};
 
 use crate::godot::engine::node::InstanceNode;
 
-/// A texture, and the uniform that shaders know it by.
+/// The names of one struct's uniforms.
+pub(super) struct Uniforms {
+    pub(super) texture: StringName,
+    pub(super) is_shared: StringName,
+}
+
+/// A texture, and the uniforms that shaders know it by.
 #[derive(Clone, Copy)]
 pub(super) struct Binding<'a> {
-    pub(super) uniform: &'a StringName,
+    pub(super) uniforms: &'a Uniforms,
     pub(super) texture: &'a Gd<Texture2DArray>,
+    pub(super) is_shared: bool,
 }
 
 impl Binding<'_> {
     /// Always false in the editor, where only the server has the texture.
     pub(super) fn is_in(self, material: &ShaderMaterial) -> bool {
-        let bound = material.get_shader_parameter(self.uniform);
+        let bound = material.get_shader_parameter(&self.uniforms.texture);
         bound.object_id() == Some(self.texture.instance_id())
     }
 
     /// Binds the texture to a material and its next passes.
     pub(super) fn bind_passes(self, first: Option<Gd<Material>>) {
+        let Uniforms { texture, is_shared } = self.uniforms;
         for pass in std::iter::successors(first, |pass| pass.get_next_pass()) {
             let Ok(mut material) = pass.try_cast::<ShaderMaterial>() else { continue };
             if is_editor_hint() {
                 // The material itself would be saved with the texture in it.
-                let texture = self.texture.get_rid().to_variant();
-                RenderingServer::singleton().material_set_param(
-                    material.get_rid(),
-                    self.uniform,
-                    &texture,
-                );
+                let mut server = RenderingServer::singleton();
+                let rid = material.get_rid();
+                server.material_set_param(rid, texture, &self.texture.get_rid().to_variant());
+                server.material_set_param(rid, is_shared, &self.is_shared.to_variant());
             } else if !self.is_in(&material) {
-                material.set_shader_parameter(self.uniform, &self.texture.to_variant());
+                material.set_shader_parameter(texture, &self.texture.to_variant());
+                material.set_shader_parameter(is_shared, &self.is_shared.to_variant());
             }
         }
     }

@@ -12,7 +12,7 @@ use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use godot::builtin::{Rid, StringName};
+use godot::builtin::Rid;
 use godot::classes::{MultiMesh, RenderingServer, ShaderMaterial};
 use godot::init::is_editor_hint;
 use godot::obj::{Gd, InstanceId, Singleton};
@@ -20,21 +20,26 @@ use godot::obj::{Gd, InstanceId, Singleton};
 use super::engine::node::InstanceNode;
 use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
-use crate::shader::extras_uniform;
+use crate::shader::{extras_uniform, is_shared_uniform};
 use limits::Limits;
-use materials::Binding;
+use materials::{Binding, Uniforms};
 use texture::{Contents, ExtrasTexture, Reader};
 
-/// The shared textures, by the name of their uniform.
-type Shared = HashMap<String, Rc<RefCell<Contents>>>;
+#[derive(Default)]
+struct Textures {
+    /// By the name of their uniform.
+    shared: HashMap<String, Rc<RefCell<Contents>>>,
+    /// How many uploaders with no node have a texture. At least one object draws each.
+    nodeless: usize,
+}
 
 thread_local! {
     /// A node goes on drawing its extras after its uploader is dropped, so they are kept here.
-    static SHARED: ManuallyDrop<RefCell<Shared>> = ManuallyDrop::default();
+    static TEXTURES: ManuallyDrop<RefCell<Textures>> = ManuallyDrop::default();
 }
 
-fn with_shared<R>(action: impl FnOnce(&mut Shared) -> R) -> R {
-    SHARED.with(|shared| action(&mut shared.borrow_mut()))
+fn with_textures<R>(action: impl FnOnce(&mut Textures) -> R) -> R {
+    TEXTURES.with(|textures| action(&mut textures.borrow_mut()))
 }
 
 /// A live node, and the instance or canvas item that draws its MultiMesh.
@@ -42,7 +47,7 @@ type NodeDrawing<'a> = (&'a InstanceNode, Rid);
 
 pub(super) struct Extras {
     name: String,
-    uniform: StringName,
+    uniforms: Uniforms,
     /// How many words each instance has.
     words: usize,
     /// The texture for the node's materials, and the node's region of it.
@@ -50,6 +55,8 @@ pub(super) struct Extras {
     /// The material that a 2D node was last drawn with.
     canvas_material: Option<Rid>,
     own: Option<ExtrasTexture>,
+    /// Whether this is counted among `Textures::nodeless`.
+    is_nodeless: bool,
     /// The materials that were given by hand, and whether each has been bound.
     materials: Vec<(InstanceId, bool)>,
     /// A copy of the words, where both textures need them.
@@ -61,12 +68,16 @@ impl Extras {
     pub(super) fn of<T: MultiMeshInstance>() -> Option<Self> {
         let name = (extra_words::<T>() > 0).then(extras_uniform::<T>)?;
         Some(Self {
-            uniform: name.as_str().into(),
+            uniforms: Uniforms {
+                texture: name.as_str().into(),
+                is_shared: is_shared_uniform::<T>().as_str().into(),
+            },
             name,
             words: extra_words::<T>(),
             shared: None,
             canvas_material: None,
             own: None,
+            is_nodeless: false,
             materials: Vec::new(),
             own_words: Vec::new(),
         })
@@ -81,10 +92,10 @@ impl Extras {
         self.materials.push((material.instance_id(), false));
     }
 
-    /// The most instances whose extras fit. It is an error if the node's `drawing` has no room.
-    pub(super) fn limit(&self, drawing: Option<NodeDrawing<'_>>) -> Result<usize, Error> {
+    /// The most instances whose extras fit. It is an error if a new drawing has no room.
+    pub(super) fn limit(&self) -> Result<usize, Error> {
         let Limits { largest_side, readers } = Limits::get();
-        let is_new = drawing.is_some() && self.shared.is_none();
+        let is_new = self.shared.is_none() && self.own.is_none();
         if is_new && !has_room(readers) {
             return Err(Error::TooManyNodesWithExtras { limit: readers });
         }
@@ -102,6 +113,10 @@ impl Extras {
     ) {
         let (live, size) = (count * self.words, slots * self.words);
         let Some(reader) = drawing.and_then(reader_of) else {
+            if self.shared.is_none() && !self.is_nodeless {
+                self.is_nodeless = true;
+                with_textures(|textures| textures.nodeless += 1);
+            }
             return self.set_own(words, live, size);
         };
         if self.materials.is_empty() {
@@ -114,8 +129,8 @@ impl Extras {
         }
         let (texture, _) = self.shared.get_or_insert_with(|| {
             let new = || Contents::new(Limits::get().largest_side);
-            let contents =
-                with_shared(|all| all.entry(self.name.clone()).or_insert_with(new).clone());
+            let name = self.name.clone();
+            let contents = with_textures(|all| all.shared.entry(name).or_insert_with(new).clone());
             (ExtrasTexture::new(contents), reader)
         });
         texture.contents.borrow_mut().atlas.set(Some(reader), words, live, size);
@@ -134,7 +149,8 @@ impl Extras {
     ) {
         if let Some(own) = &mut self.own {
             own.send();
-            let binding = Binding { uniform: &self.uniform, texture: &own.texture };
+            let binding =
+                Binding { uniforms: &self.uniforms, texture: &own.texture, is_shared: false };
             self.materials.retain_mut(|(id, was_bound)| {
                 // A material that has been given another texture since serves someone else now.
                 let material = Gd::<ShaderMaterial>::try_from_instance_id(*id).ok();
@@ -148,7 +164,8 @@ impl Extras {
         let Some((shared, _)) = &mut self.shared else { return };
         shared.send();
         let Some(((node, rid), multimesh)) = drawing.zip(multimesh) else { return };
-        let binding = Binding { uniform: &self.uniform, texture: &shared.texture };
+        let binding =
+            Binding { uniforms: &self.uniforms, texture: &shared.texture, is_shared: true };
         let material = binding.bind_node(node, multimesh);
         if material != self.canvas_material {
             self.canvas_material = material;
@@ -163,18 +180,21 @@ impl Extras {
 
 impl Drop for Extras {
     fn drop(&mut self) {
+        if self.is_nodeless {
+            with_textures(|textures| textures.nodeless -= 1);
+        }
         let Some((texture, reader)) = self.shared.take() else { return };
         // A preview ends with its uploader.
         if is_editor_hint() || !reader.node.lookup_validity() {
             texture.contents.borrow_mut().atlas.remove(Some(reader));
         }
         drop(texture);
-        with_shared(|all| {
-            all.retain(|_, contents| {
+        with_textures(|Textures { shared, .. }| {
+            shared.retain(|_, contents| {
                 Rc::strong_count(contents) > 1 || is_read(&mut contents.borrow_mut())
             });
             // Hot reloading runs no destructor of a thread local.
-            all.shrink_to_fit();
+            shared.shrink_to_fit();
         });
     }
 }
@@ -188,12 +208,15 @@ fn is_read(contents: &mut Contents) -> bool {
     contents.atlas.len() > 0
 }
 
-/// Whether fewer than `limit` nodes draw extras.
+/// Whether fewer than `limit` objects draw extras.
 fn has_room(limit: usize) -> bool {
-    with_shared(|all| {
-        let readers = || all.values().map(|contents| contents.borrow().atlas.len()).sum::<usize>();
+    with_textures(|Textures { shared, nodeless }| {
+        let regions = |contents: &Rc<RefCell<Contents>>| contents.borrow().atlas.len();
+        let readers = || *nodeless + shared.values().map(regions).sum::<usize>();
         if readers() >= limit {
-            all.values().for_each(|contents| contents.borrow_mut().forget_freed_nodes());
+            for contents in shared.values() {
+                contents.borrow_mut().forget_freed_nodes();
+            }
         }
         readers() < limit
     })

@@ -177,8 +177,7 @@ impl Feed {
         self.follow_node()?;
         let mut rules = self.display.rules(bounds)?;
         if let Some(extras) = &mut self.extras {
-            let drawing = self.own_copy.as_ref().and_then(OwnCopy::drawing);
-            rules.limit = rules.limit.with_extras(extras.limit(drawing)?);
+            rules.limit = rules.limit.with_extras(extras.limit()?);
         }
         rules.limit.check(self.display.capacity())?;
         if self.timeline.has_history() && !self.display.owns() {

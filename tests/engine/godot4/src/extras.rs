@@ -15,6 +15,7 @@ tests![
     nodes_that_share_a_material_keep_sharing_it,
     nodes_that_share_a_mesh_follow_it_to_another,
     every_pass_reads_extras,
+    a_node_can_change_to_a_material_given_by_hand,
     a_parents_material_reads_extras_in_2d,
     extras_outlive_their_uploader_as_others_come_and_go,
     a_twin_has_its_neighbours_extras,
@@ -206,6 +207,25 @@ async fn every_pass_reads_extras() {
     }
 }
 
+async fn a_node_can_change_to_a_material_given_by_hand() {
+    let mut stage = Stage::solid();
+    stage.multimesh.set_mesh(&mesh_with(&judge::<Solid>("solid"), 1));
+    // At least one of the two starts past the beginning of the shared texture.
+    let nodes = [2, 7].map(|x| add_node(&mut stage, &[x]));
+    assert_eq!(stage.colors().await, green([2, 7]));
+    let _uploaders = nodes.map(|(mut node, first)| {
+        let x = mmbuf::godot::read::<Solid>(&node.get_multimesh().unwrap()).unwrap()[0].custom[0];
+        drop(first);
+        let material = judge::<Solid>("solid");
+        node.set_material_override(&material);
+        let mut uploader = Uploader::new(node.get_multimesh().unwrap());
+        uploader.set_material(&material);
+        uploader.upload(&[Solid { x: x as i32 - 1 }]).unwrap();
+        uploader
+    });
+    assert_eq!(stage.colors().await, green([1, 6]));
+}
+
 async fn a_parents_material_reads_extras_in_2d() {
     let (mut stage, mut parent) = (Stage::flat(), Node2D::new_alloc());
     stage.viewport.add_child(&parent);
@@ -269,7 +289,9 @@ async fn more_nodes_than_have_instance_uniforms_are_refused() {
     let mut stage = Stage::solid();
     stage.multimesh.set_mesh(&mesh_with(&judge::<Solid>("solid"), 1));
     stage.node.set("multimesh", &Variant::nil());
-    let mut nodes = Vec::from_iter((1..room).map(|x| add_node(&mut stage, &[100 + x])));
+    let mut nodes = Vec::from_iter((2..room).map(|x| add_node(&mut stage, &[100 + x])));
+    let mut by_hand = Uploader::new(multimesh());
+    by_hand.upload(&[Solid { x: 0 }]).unwrap();
     nodes.push(add_node(&mut stage, &[5]));
     let mut uploader = Uploader::for_node(stage.solid_node());
     let limit = room as usize;
