@@ -23,6 +23,9 @@ fn project_for(cargo_arguments: &[&str]) -> Project {
 /// the device.
 const THREADED_EXIT: &str = "(finalize) can only be called from the render thread";
 
+/// With `--verbose`, Compatibility logs this as it writes to a second buffer that it has yet to make.
+const NO_SECOND_BUFFER: &str = "(no buffer bound)";
+
 const RUN: [&str; 5] = ["runner.tscn", "--fixed-fps", "60", "--resolution", "64x64"];
 
 #[track_caller]
@@ -57,7 +60,7 @@ macro_rules! renderers {
         fn $test() {
             let arguments = [&RUN[..], &["--rendering-method", $renderer, "--render-thread", $thread, "--verbose"]].concat();
             let project = godot4_project($profile);
-            let log = project.run_allowing(&arguments, &[THREADED_EXIT]);
+            let log = project.run_allowing(&arguments, &[THREADED_EXIT, NO_SECOND_BUFFER]);
             assert!(log.contains(if $renderer == "gl_compatibility" { "OpenGL" } else { "Vulkan" }), "{log}");
             assert_passed(&log);
             let turns = log.split("turns begin").nth(1).unwrap().split("turns end").next().unwrap();
@@ -238,7 +241,7 @@ fn the_demo_draws() {
     let forest = [("Forest/Far", 0.02), ("Forest/Trunks", 0.001), ("Forest", 0.05)];
     let scenes = [
         ("swarm.tscn", &[("Swarm", 0.05)][..]),
-        ("bullets.tscn", &[("Bullets", 0.02)]),
+        ("bullets.tscn", &[("Bullets", 0.01)]),
         ("forest.tscn", &forest),
     ];
     example("demo", "mmbuf-demo", &scenes);
