@@ -76,7 +76,7 @@ pub enum Error {
         /// The transform that the instances have.
         instances: TransformFormat,
     },
-    /// A node that `Chunks` draws with has no MultiMesh, or that has no mesh.
+    /// A node that `Chunks` or a `Crowd` draws with has no MultiMesh, or that has no mesh.
     NoMesh {
         /// The node's place among those given, from 0.
         node: usize,
@@ -155,7 +155,7 @@ impl fmt::Display for Error {
             ),
             Self::NoMesh { node } => write!(
                 f,
-                "node {node} of the chunks has no mesh to draw: give it a MultiMesh that has one"
+                "template node {node} has no mesh to draw: give it a MultiMesh that has one"
             ),
             Self::InvalidChunkSize(size) => write!(
                 f,

@@ -24,6 +24,8 @@
 //! |---|---|
 //! | describe an instance | the [derive](derive@MultiMeshInstance), and [`convert`] for your own field types |
 //! | upload to Godot 4 | `godot::Uploader` each frame, or `godot::upload` once |
+//! | draw an army, of which the camera sees a part | `godot::Crowd` |
+//! | cull, detail and pick many moving instances in Godot 4 | `godot::Crowd` |
 //! | draw a large world in Godot 4 | `godot::Chunks` |
 //! | upload to Godot 3 | `gdnative::upload` |
 //! | fill a buffer yourself | [`pack()`], [`pack_into`], [`pack_with_bounds`], [`pack_iter`] |

@@ -14,6 +14,7 @@ pages!(
     Architecture: "docs/architecture.md",
     Attributes: "docs/attributes.md",
     Chunks: "docs/chunks.md",
+    Crowd: "docs/crowd.md",
     Layout: "docs/layout.md",
     Performance: "docs/performance.md",
     Shaders: "docs/shaders.md",

@@ -1,12 +1,14 @@
 //! Uploads and chunks against their rivals, inside the engine.
 //!
 //! `cargo run -p mmbuf-launcher -- bench forward_plus` starts it. Further arguments pick cases
-//! (`Parts3d`), counts, and contenders by a word of their names. `chunks` times `Chunks` instead.
+//! (`Parts3d`), counts, and contenders by a word of their names. `chunks` and `crowd` time those
+//! instead.
 
 #[path = "../cases/mod.rs"]
 mod cases;
 mod chunks;
 mod contenders;
+mod crowd;
 mod extras;
 mod grid;
 mod native;
@@ -68,6 +70,12 @@ async fn run() {
     if arguments.iter().any(|word| word == "chunks") {
         return chunks::run(*counts.first().unwrap_or(&1_000_000), &arguments).await;
     }
+    let ways: Vec<&String> =
+        arguments.iter().filter(|word| word.starts_with(char::is_lowercase)).collect();
+    if ways.first().is_some_and(|word| *word == "crowd") {
+        let counts = if counts.is_empty() { vec![10_000, 100_000, 1_000_000] } else { counts };
+        return crowd::run(&counts, &ways[1..]).await;
+    }
     if arguments.iter().any(|word| word == "at-20-hz") {
         // Interpolating contenders then upload in one frame of three, and are given the mean.
         Engine::singleton().set_physics_ticks_per_second(20);
@@ -76,8 +84,6 @@ async fn run() {
         counts = vec![1, 100, 10_000, 100_000, 1_000_000];
     }
     let cases = arguments.iter().filter(|word| word.starts_with(char::is_uppercase));
-    let ways: Vec<&String> =
-        arguments.iter().filter(|word| word.starts_with(char::is_lowercase)).collect();
     println!("Nanoseconds per instance.");
     macro_rules! run {
         ($($case:ident),*) => {$(

@@ -7,6 +7,7 @@
 
 mod batch;
 mod chunks;
+mod crowd;
 mod engine;
 mod extras;
 mod once;
@@ -15,6 +16,7 @@ mod uploader;
 
 pub use batch::Batch;
 pub use chunks::Chunks;
+pub use crowd::Crowd;
 pub use engine::node::MultiMeshNode;
 pub use once::{read, upload, upload_rid};
 pub use uploader::Uploader;

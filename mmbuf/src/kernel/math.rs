@@ -41,6 +41,8 @@ pub(crate) trait Math: Copy {
     fn less(self, a: Self::F, b: Self::F) -> Self::Mask;
     fn any(self, mask: Self::Mask) -> bool;
     fn all(self, mask: Self::Mask) -> bool;
+    /// A bit for each element, in the order of [`each`](Self::each).
+    fn bits(self, mask: Self::Mask) -> u64;
     fn select(self, mask: Self::Mask, yes: Self::F, no: Self::F) -> Self::F;
     /// The number that the bits of `value` spell as an `i32`.
     fn bits_as_number(self, value: Self::F) -> Self::F;
@@ -49,6 +51,11 @@ pub(crate) trait Math: Copy {
 
     /// Gathers rows from each instance, calling `read` once for each in order.
     fn load<const N: usize>(self, read: impl FnMut(usize) -> Rows<f32, N>) -> Rows<Self::F, N>;
+    /// The place in [`each`](Self::each) of the instance that `load` reads at `index`.
+    #[inline(always)]
+    fn element_of(index: usize) -> usize {
+        transpose::element_of(Self::WIDTH, index)
+    }
     /// The inverse of `load`.
     fn store<const N: usize>(self, rows: Rows<Self::F, N>, write: impl FnMut(usize, Rows<f32, N>));
 }
@@ -81,6 +88,7 @@ impl Math for Scalar {
         fn less(self, a: f32, b: f32) -> bool { a < b }
         fn any(self, mask: bool) -> bool { mask }
         fn all(self, mask: bool) -> bool { mask }
+        fn bits(self, mask: bool) -> u64 { mask.into() }
         fn select(self, mask: bool, yes: f32, no: f32) -> f32 { if mask { yes } else { no } }
         fn bits_as_number(self, value: f32) -> f32 { value.to_bits() as i32 as f32 }
         fn number_as_bits(self, value: f32) -> f32 { f32::from_bits(value as i32 as u32) }
@@ -114,6 +122,7 @@ impl<S: Simd> Math for S {
         fn less(self, a: S::f32s, b: S::f32s) -> S::mask32s { a.simd_lt(b) }
         fn any(self, mask: S::mask32s) -> bool { mask.any_true() }
         fn all(self, mask: S::mask32s) -> bool { mask.all_true() }
+        fn bits(self, mask: S::mask32s) -> u64 { mask.to_bitmask() }
         fn select(self, mask: S::mask32s, yes: S::f32s, no: S::f32s) -> S::f32s { mask.select(yes, no) }
         fn bits_as_number(self, value: S::f32s) -> S::f32s { value.bitcast::<S::i32s>().to_float() }
         fn number_as_bits(self, value: S::f32s) -> S::f32s { value.to_int::<S::i32s>().bitcast() }

@@ -13,10 +13,14 @@
 mod block;
 mod bounds;
 mod bounds_builder;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod cull;
 mod in_place;
 mod math;
 mod prefetch;
 mod scan;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod spheres;
 mod srgb;
 mod staging;
 mod transform;
@@ -33,3 +37,20 @@ pub(crate) use srgb::srgb_to_linear;
 pub use staging::{Staged, Staging};
 pub use transform::{Rotation2d, Rotation3d, flip_scale, scaled_basis, stage2d, stage3d, with_up};
 pub(crate) use trig::wrap_angle;
+
+/// Each SIMD level that this machine has.
+#[cfg(test)]
+pub(crate) fn levels() -> Vec<fearless_simd::Level> {
+    use fearless_simd::{Fallback, Level, Simd};
+
+    let best = Level::new();
+    let mut levels = vec![Fallback::new().level()];
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    {
+        levels.extend(best.as_sse2().map(Simd::level));
+        levels.extend(best.as_sse4_2().map(Simd::level));
+        levels.extend(best.as_avx2().map(Simd::level));
+    }
+    levels.push(best);
+    levels
+}

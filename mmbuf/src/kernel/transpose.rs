@@ -45,6 +45,12 @@ pub(super) fn store<S: Simd, const N: usize>(
     }
 }
 
+/// The element that holds the instance at `index`. Only at 256 bits are they out of order.
+#[inline(always)]
+pub(super) fn element_of(width: usize, index: usize) -> usize {
+    if width == 8 { index % 2 * 4 + index / 2 } else { index }
+}
+
 /// For each row, a vector whose 128-bit blocks come from a quarter of the instances.
 #[inline(always)]
 fn load_quarter<S: Simd, const N: usize>(

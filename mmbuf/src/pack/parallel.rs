@@ -108,6 +108,11 @@ impl<T: MultiMeshInstance + Sync> Source for Threads<'_, T> {
         self.0.len()
     }
 
+    #[cfg(any(feature = "godot", test))]
+    fn is_shared_by_threads(&self) -> bool {
+        gains_by_threads(self.0.len())
+    }
+
     #[inline]
     fn pack_into(&mut self, output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
         let count = self.0.len().min(output.records.len());

@@ -29,6 +29,12 @@ pub(crate) trait Source {
         None
     }
 
+    /// Whether the source gains by room for all of its items at once.
+    #[cfg(any(feature = "godot", test))]
+    fn is_shared_by_threads(&self) -> bool {
+        false
+    }
+
     /// Packs items into the front of `output` until either ends, and returns how many.
     fn pack_into(&mut self, output: Output<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
 }

@@ -1,28 +1,15 @@
 //! Both loops, at every SIMD level that this machine has, against one instance at a time.
 
 use fastrand::Rng;
-use fearless_simd::{Fallback, Level, Simd};
+use fearless_simd::Level;
 
 use super::driver::Output;
 use super::fused::{BLOCK, pack_blocks};
 use crate::description::Description;
-use crate::kernel::{BoundsBuilder, finish};
+use crate::kernel::{BoundsBuilder, finish, levels};
 use crate::{Aabb, Error, Layout, MultiMeshInstance, Rows2d, Rows3d, as_floats};
 
 const MESH: Aabb = Aabb { min: [-1., 0.25, -3.], max: [0.5, 2., -1.] };
-
-fn levels() -> Vec<Level> {
-    let best = Level::new();
-    let mut levels = vec![Fallback::new().level()];
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    {
-        levels.extend(best.as_sse2().map(Simd::level));
-        levels.extend(best.as_sse4_2().map(Simd::level));
-        levels.extend(best.as_avx2().map(Simd::level));
-    }
-    levels.push(best);
-    levels
-}
 
 /// Mostly ordinary floats, with awkward ones often enough to share a block with them.
 fn floats<const N: usize>(rng: &mut Rng) -> [f32; N] {

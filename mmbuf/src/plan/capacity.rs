@@ -3,6 +3,9 @@
 /// How many uploads in a row must leave too many spares before the capacity shrinks.
 const PATIENCE: u32 = 60;
 
+/// The same for a camera, which may take some seconds to turn round.
+const LONG_PATIENCE: u32 = 600;
+
 /// Which slots a MultiMesh keeps beyond its instances.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Spares {
@@ -13,6 +16,9 @@ pub(crate) enum Spares {
     Ahead,
     /// For rare changes: a few from the start, and the capacity shrinks once half is spare.
     Few,
+    /// For a count that swings with the camera: the capacity grows a quarter ahead, and shrinks
+    /// once half of it has been spare for long.
+    Wide,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +48,11 @@ impl Capacity {
         Self { floor, ..self }
     }
 
+    /// The same policy with no slots.
+    pub(crate) fn emptied(self) -> Self {
+        Self::new(self.spares).with_floor(self.floor)
+    }
+
     /// The capacity for an upload of `count`, which is at most `limit`.
     pub(crate) fn after(self, count: usize, limit: usize) -> Self {
         let settle =
@@ -49,17 +60,21 @@ impl Capacity {
         let slots = self.slots();
         let roomy = count + count / 8;
         let peak = self.peak.max(count);
+        let wait = Self { wasteful_uploads: self.wasteful_uploads + 1, peak, ..self };
+        let wide = |count: usize| count + count / 4 + 32;
         match self.spares {
             Spares::None => settle(count),
             Spares::Few if (count..=2 * count + 16).contains(&slots) => self,
             Spares::Few => settle((count + count / 16 + 4).next_multiple_of(8)),
+            Spares::Wide if count > slots => settle(wide(count)),
+            Spares::Wide if slots <= 2 * wide(count) => settle(slots),
+            Spares::Wide if self.wasteful_uploads + 1 < LONG_PATIENCE => wait,
+            Spares::Wide => settle(wide(peak)),
             // A first count is often the only one.
             Spares::Ahead if slots == 0 => settle(count),
             Spares::Ahead if count > slots => settle(roomy),
             Spares::Ahead if slots <= roomy => settle(slots),
-            Spares::Ahead if self.wasteful_uploads + 1 < PATIENCE => {
-                Self { wasteful_uploads: self.wasteful_uploads + 1, peak, ..self }
-            }
+            Spares::Ahead if self.wasteful_uploads + 1 < PATIENCE => wait,
             Spares::Ahead => settle(peak + peak / 16),
         }
     }
@@ -127,6 +142,14 @@ mod tests {
             history(Capacity::new(Spares::Few), [160, 176, 177, 90, 80]),
             [176, 176, 192, 192, 96]
         );
+    }
+
+    #[test]
+    fn a_camera_that_turns_round_stops_reallocating_and_one_that_has_left_frees_its_slots() {
+        let turning = (0..3000).map(|frame: usize| (frame % 400).abs_diff(200) * 50);
+        let slots = history(Capacity::new(Spares::Wide), turning.chain([100; 1300]));
+        assert!(slots[1..3000].iter().all(|&later| later == slots[0]));
+        assert_eq!((slots[0], slots[4299]), (12_532, 157));
     }
 
     #[test]

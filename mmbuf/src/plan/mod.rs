@@ -8,9 +8,13 @@ mod stride;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod atlas;
 #[cfg(any(feature = "godot", test))]
+pub(crate) mod bands;
+#[cfg(any(feature = "godot", test))]
 pub(crate) mod bounds;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod capacity;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod crowd_motion;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod interpolation;
 #[cfg(any(feature = "godot", test))]
@@ -22,7 +26,11 @@ pub(crate) mod owners;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod packer;
 #[cfg(any(feature = "godot", test))]
+pub(crate) mod pick;
+#[cfg(any(feature = "godot", test))]
 mod pool;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod population;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod records;
 #[cfg(any(feature = "godot", test))]
@@ -37,3 +45,5 @@ pub(crate) mod storage;
 pub(crate) mod timeline;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod transfer;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod view;

@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::limit::Limit;
-use super::select::Select;
+use super::select::{Select, gather};
 use super::storage::{Limited, Storage};
 use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
@@ -66,7 +66,7 @@ impl Packer {
         let out = out.at_least(floats.len())?;
         let rows = T::LAYOUT.transform.rows();
         self.select.sort(order, floats.chunks_exact(T::STRIDE).map(|record| origin(record, rows)));
-        self.select.arrange(floats, out, T::STRIDE);
+        gather(&self.select.indices, floats, out, T::STRIDE);
         let words = extra_words::<T>();
         if words > 0 {
             mem::swap(&mut self.extras, &mut self.unsorted_extras);

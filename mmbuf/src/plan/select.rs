@@ -75,23 +75,22 @@ impl Select {
         distribute(other, 1, &mut starts[1], |at, entry| entries[at] = entry);
         distribute(entries, 2, &mut starts[2], |at, entry| self.indices[at] = entry as u32);
     }
+}
 
-    /// Copies records to their slots.
-    pub(crate) fn arrange(&self, from: &[f32], to: &mut [f32], stride: usize) {
-        with_stride!(stride, N => {
-            let from = from.as_chunks::<N>().0;
-            let slots = self.indices.iter().zip(to.as_chunks_mut::<N>().0);
-            for (slot, (&index, record)) in slots.enumerate() {
-                if let Some(&ahead) = self.indices.get(slot + 24) {
-                    let ahead = &from[ahead as usize];
-                    // A record may end on one more cache line than its size suggests.
-                    prefetch(ahead);
-                    prefetch(&ahead[N - 1]);
-                }
-                *record = from[index as usize];
+/// Fills `to` with the records at the front of `indices`.
+pub(crate) fn gather(indices: &[u32], from: &[f32], to: &mut [f32], stride: usize) {
+    with_stride!(stride, N => {
+        let from = from.as_chunks::<N>().0;
+        for (slot, (&index, record)) in indices.iter().zip(to.as_chunks_mut::<N>().0).enumerate() {
+            if let Some(&ahead) = indices.get(slot + 24) {
+                let ahead = &from[ahead as usize];
+                // A record may end on one more cache line than its size suggests.
+                prefetch(ahead);
+                prefetch(&ahead[N - 1]);
             }
-        });
-    }
+            *record = from[index as usize];
+        }
+    });
 }
 
 /// Bits that compare as the floats do, with both zeroes alike and NaN last.

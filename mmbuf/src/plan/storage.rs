@@ -62,7 +62,8 @@ impl<P: Pod> Sink<P> for Limited<'_> {
         let needed = start.saturating_add(wanted);
         self.limit.check(needed)?;
         // An iterator that has outrun its hint may go on for long.
-        let slots = needed.max(2 * start).min(self.limit.instances);
+        let fits = needed * stride_of::<P>() <= self.storage.len();
+        let slots = if fits { needed } else { needed.max(2 * start).min(self.limit.instances) };
         let records = self.storage.at_least(slots * stride_of::<P>())?;
         let records = bytemuck::cast_slice_mut::<_, P>(records);
         let end = records.len().min(self.limit.instances);

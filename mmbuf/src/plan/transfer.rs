@@ -20,6 +20,7 @@ pub(crate) enum Halves {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Changes {
     None,
+    /// So few, or so small a part of the slots, that patching them is cheaper than sending all.
     Few,
     Many,
 }

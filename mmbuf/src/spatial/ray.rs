@@ -71,6 +71,18 @@ impl Ray {
         found
     }
 
+    /// Calls `met` with each record that the ray meets, and the distance.
+    #[cfg(any(feature = "godot", test))]
+    pub(crate) fn each_met(&self, floats: &[f32], layout: Layout, mut met: impl FnMut(usize, f64)) {
+        near_line(floats, layout, &self.mesh, [self.from, self.direction], &mut |index| {
+            if let Some(distance) =
+                self.meet(&floats[index * layout.stride()..][..layout.transform.floats()])
+            {
+                met(index, distance);
+            }
+        });
+    }
+
     /// Where it enters a box that was measured in `f32`, if that is before the nearest instance.
     pub(crate) fn enter(&self, aabb: &Aabb) -> Option<f64> {
         let mut span = [0., self.nearest];

@@ -135,7 +135,7 @@ fn an_extension_reloads_with_live_uploaders() {
         "config_version=5\n[editor_plugins]\nenabled=PackedStringArray(\"res://addons/reload/plugin.cfg\")\n",
     );
     let log = project.run(&EDITOR);
-    assert!(log.contains("reloaded: [[0,[1]],[0,[3]],[0,[6]]]"), "{log}");
+    assert!(log.contains("reloaded: [[0,[1,2]],[0,[3,4]],[0,[6,7]]]"), "{log}");
     assert!(!log.contains("leaked") && !log.contains("godot-rust:"), "{log}");
 }
 
@@ -212,9 +212,7 @@ fn godot_3_draws_still_instances_under_interpolation_and_beside_a_nan() {
     assert_eq!(results, json!({ "frames": ["[1, 3]"], "refused": true }));
 }
 
-/// Runs each scene of an example, which must log no error. Each of its named nodes must draw at
-/// least the given share of the window.
-fn example(folder: &str, package: &str, scenes: &[(&str, &[(&str, f64)])]) {
+fn example(folder: &str, package: &str) -> Project {
     let project = Project::new(4);
     for entry in std::fs::read_dir(here("../../examples").join(folder)).unwrap().map(Result::unwrap)
     {
@@ -224,6 +222,12 @@ fn example(folder: &str, package: &str, scenes: &[(&str, &[(&str, f64)])]) {
         }
     }
     project.add_extension("demo.gdextension", &build(&["-p", package, "--release"]));
+    project
+}
+
+/// Runs each scene, which must log no error. Each of its named nodes must draw at least the given
+/// share of the window.
+fn assert_draws(project: &Project, scenes: &[(&str, &[(&str, f64)])]) {
     for &(scene, nodes) in scenes {
         let input =
             json!({ "scene": scene, "nodes": Vec::from_iter(nodes.iter().map(|node| node.0)) });
@@ -239,16 +243,27 @@ fn example(folder: &str, package: &str, scenes: &[(&str, &[(&str, f64)])]) {
 #[test]
 fn the_demo_draws() {
     let forest = [("Forest/Far", 0.02), ("Forest/Trunks", 0.001), ("Forest", 0.05)];
+    let army =
+        [("Army/HealthBars", 0.003), ("Army/Far", 0.02), ("Army/Middle", 0.05), ("Army", 0.03)];
     let scenes = [
         ("swarm.tscn", &[("Swarm", 0.05)][..]),
         ("bullets.tscn", &[("Bullets", 0.01)]),
         ("forest.tscn", &forest),
+        ("army.tscn", &army),
     ];
-    example("demo", "mmbuf-demo", &scenes);
+    assert_draws(&example("demo", "mmbuf-demo"), &scenes);
+}
+
+#[test]
+fn the_demo_selects_soldiers_by_click_and_by_box() {
+    let arguments = ["--fixed-fps", "20", "--resolution", "480x270"];
+    let lit = example("demo", "mmbuf-demo").ask("select.gd", &arguments, &json!(null));
+    let [before, clicked, dragged] = [0, 1, 2].map(|step| lit[step].as_u64().unwrap());
+    assert!(before == 0 && clicked > 3 && dragged > 20 * clicked, "{lit}");
 }
 
 #[test]
 fn the_recipes_draw() {
     let nodes = [("Units", 0.02), ("Fountain", 0.0005), ("Grass", 0.05)];
-    example("recipes", "mmbuf-recipes", &[("recipes.tscn", &nodes)]);
+    assert_draws(&example("recipes", "mmbuf-recipes"), &[("recipes.tscn", &nodes)]);
 }

@@ -30,13 +30,15 @@ func run():
 	var drawn = []
 	for x in [1, 3, 6]:
 		school.place(x)
-		school.crowd()
+		school.upload_many()
 		school.forget_an_uploader(school.multimesh.get_rid())
 		var status = GDExtensionManager.reload_extension("res://tests.gdextension")
 		for frame in 3:
 			await RenderingServer.frame_post_draw
 		var image = viewport.get_texture().get_image()
 		drawn.append([status, range(8).filter(func(cell): return image.get_pixel(cell * 8 + 4, 4).a > 0.5)])
+		# The tree is watched for lights, and no callable may be left in an unloaded library.
+		viewport.add_child(OmniLight3D.new())
 	school.forget_an_uploader(school.multimesh.get_rid())
 	print("reloaded: ", JSON.stringify(drawn))
 	get_tree().quit()

@@ -13,7 +13,7 @@ use std::thread;
 use godot::classes::node::ProcessThreadGroup;
 use godot::classes::{IMultiMeshInstance3D, MultiMesh, MultiMeshInstance3D};
 use godot::prelude::*;
-use mmbuf::godot::{Batch, Bounds, Chunks, Uploader, read, upload, upload_rid};
+use mmbuf::godot::{Batch, Bounds, Chunks, Crowd, Uploader, read, upload, upload_rid};
 use mmbuf::{Error, Order};
 
 use stage::*;
@@ -136,10 +136,20 @@ async fn every_upload_on_a_joined_thread_is_told() {
             ]);
         }
         results.push(Chunks::<Cube>::new(node.clone()).upload());
+        let mut crowd = Crowd::new(node.clone());
+        crowd.set_order(Order::Y);
+        crowd.set_interpolation_fraction(Some(0.5));
+        results.extend([
+            crowd.upload(&items),
+            crowd.par_upload(&items),
+            crowd.upload_iter(&items),
+            crowd.upload_interpolated(&items, &items),
+            crowd.upload_keyed((0..).zip(&items)),
+        ]);
         node.free();
         results
     });
-    assert_eq!(results, [Err(Error::NotMainThread); 22]);
+    assert_eq!(results, [Err(Error::NotMainThread); 27]);
     assert_eq!(stage.drawn().await, [4]);
 }
 

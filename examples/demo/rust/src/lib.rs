@@ -1,5 +1,6 @@
-//! A swarm of 100,000 fish in 3D, bullets that spawn and die in 2D, and a million trees.
+//! A swarm of 100,000 fish in 3D, bullets that spawn and die in 2D, a million trees, and an army.
 
+mod army;
 mod bullets;
 mod forest;
 mod swarm;
@@ -14,6 +15,7 @@ unsafe impl ExtensionLibrary for Demo {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             mmbuf::shader::update_include::<swarm::Fish>("res://fish.gdshaderinc");
+            mmbuf::shader::update_include::<army::Soldier>("res://soldier.gdshaderinc");
         }
     }
 }

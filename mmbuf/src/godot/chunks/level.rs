@@ -1,10 +1,10 @@
 //! The chunks as one node draws them: a MultiMesh and a drawing for each.
 
-use godot::classes::{Mesh, RenderingServer};
-use godot::obj::{Gd, Singleton};
+use godot::classes::Mesh;
+use godot::obj::Gd;
 
 use crate::error::Error;
-use crate::godot::engine::aabb::{MeshAabb, engine_aabb};
+use crate::godot::engine::aabb::engine_aabb;
 use crate::godot::engine::look::{Drawing, Look};
 use crate::godot::engine::node::InstanceNode;
 use crate::godot::output::frame::{Contents, Frame};
@@ -37,22 +37,8 @@ impl Level {
         Self { node, layout, chunks: Vec::new(), awaiting_draw: Vec::new(), template: None }
     }
 
-    /// Checks that the node, which is the one at `index`, can draw. Only the first must be alive.
-    pub(super) fn check(&self, index: usize) -> Result<(), Error> {
-        if index == 0 || self.node.get().is_some() {
-            self.node.check(self.layout.transform)?;
-            self.mesh_aabb().ok_or(Error::NoMesh { node: index })?.validate()?;
-        }
-        Ok(())
-    }
-
-    fn mesh(&self) -> Option<Gd<Mesh>> {
-        self.node.get()?;
-        self.node.multimesh()?.get_mesh()
-    }
-
-    pub(super) fn mesh_aabb(&self) -> Option<Aabb> {
-        self.mesh().map(|mesh| MeshAabb::new(mesh).read(&RenderingServer::singleton()))
+    pub(super) fn node(&self) -> &InstanceNode {
+        &self.node
     }
 
     pub(super) fn shortest_range(&self) -> f32 {
@@ -63,7 +49,7 @@ impl Level {
     pub(super) fn follow_node(&mut self) -> bool {
         let old = self.template.take();
         let look = Look::of(&mut self.node);
-        self.template = self.mesh().zip(look);
+        self.template = self.node.mesh().zip(look);
         match (&old, &self.template) {
             (Some((old_mesh, old)), Some((mesh, look))) if old_mesh == mesh => {
                 if old != look {

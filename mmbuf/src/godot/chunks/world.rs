@@ -63,7 +63,7 @@ impl World {
         }
         settings.bounds.validate()?;
         for (index, level) in self.levels.iter().enumerate() {
-            level.check(index)?;
+            level.node().check_template(index, self.layout.transform)?;
         }
         self.bounds = settings.bounds;
         self.uploaded_levels = self.levels.len();
@@ -85,7 +85,7 @@ impl World {
         let mut meshes = Aabb::default();
         for level in &mut self.levels[..self.uploaded_levels] {
             must_resend |= level.follow_node();
-            if let Some(Ok(mesh)) = level.mesh_aabb().map(Aabb::validate) {
+            if let Some(Ok(mesh)) = level.node().mesh_aabb().map(Aabb::validate) {
                 meshes = meshes.union(mesh);
             }
         }
@@ -107,7 +107,7 @@ impl World {
 
     /// The AABB of the first node's mesh, which the partition then holds under each transform.
     pub(super) fn mesh_for_rays(&mut self) -> Option<Aabb> {
-        let mesh = self.levels[0].mesh_aabb()?.validate().ok()?;
+        let mesh = self.levels[0].node().mesh_aabb()?.validate().ok()?;
         self.has_raycast = true;
         self.partition.set_mesh(self.partition.mesh().union(mesh));
         Some(mesh)

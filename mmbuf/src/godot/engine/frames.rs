@@ -136,6 +136,11 @@ fn collect_from_other_threads() {
     }
 }
 
+/// The object that mmbuf's connections live as long as, while there is a watcher.
+pub(super) fn link() -> Option<Gd<Object>> {
+    Gd::try_from_instance_id(with_frames(|frames| frames.link)?).ok()
+}
+
 /// Connects to `frame_pre_draw`, unless that is done.
 fn connect() {
     if with_frames(|frames| frames.link.is_some_and(InstanceId::lookup_validity)) {

@@ -1,7 +1,7 @@
 //! Drawing a MultiMesh as a node would, with no node, so that nothing is saved into the scene.
 
 use godot::builtin::{Aabb, Color, Rect2, Rid, StringName, Transform3D, Variant, varray};
-use godot::classes::geometry_instance_3d::{GiMode, VisibilityRangeFadeMode};
+use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting, VisibilityRangeFadeMode};
 use godot::classes::rendering_server::InstanceFlags;
 use godot::classes::{
     CanvasItem, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
@@ -9,8 +9,12 @@ use godot::classes::{
 use godot::init::GdextBuild;
 use godot::obj::{EngineEnum, Gd, Inherits, Singleton};
 
+use super::affine::affine_3d;
 use super::node::InstanceNode;
 use super::renderer::Renderer;
+use super::tree::tree_interpolates;
+use crate::plan::bands::VisibilityRange;
+use crate::plan::view::Affine;
 use crate::shader::EXTRAS_START;
 
 /// The settings of a node that decide how its MultiMesh is drawn.
@@ -37,8 +41,23 @@ pub(crate) struct Spatial {
     sorting_offset: f32,
     range: [f32; 2],
     margins: [f32; 2],
+    /// The margins, where they are not for fading.
+    hysteresis: [f32; 2],
     fade: i32,
     parameters: Parameters,
+}
+
+/// What decides where a 3D node's instances matter.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub(crate) scenario: Rid,
+    pub(crate) to_world: Affine,
+    pub(crate) is_visible: bool,
+    pub(crate) layers: u32,
+    pub(crate) shadows: ShadowCastingSetting,
+    pub(crate) gi_mode: GiMode,
+    pub(crate) cull_margin: f32,
+    pub(crate) range: VisibilityRange,
 }
 
 /// An item takes its transform, visibility, modulation and material from its parent.
@@ -97,6 +116,36 @@ impl Look {
         }
     }
 
+    /// `None` unless the node is 3D and in a world.
+    pub(crate) fn placement(&self) -> Option<Placement> {
+        let Self::Spatial(look) = self else { return None };
+        look.scenario.is_valid().then(|| Placement {
+            scenario: look.scenario,
+            to_world: affine_3d(look.transform),
+            is_visible: look.visible,
+            layers: look.layers,
+            shadows: EngineEnum::from_ord(look.shadows),
+            gi_mode: look.gi_mode,
+            cull_margin: look.cull_margin,
+            range: VisibilityRange { limits: look.range, margins: look.hysteresis },
+        })
+    }
+
+    /// The look with no visibility range, for instances that mmbuf has given their levels.
+    pub(crate) fn at_any_distance(&self, only_shades: bool) -> Self {
+        let Self::Spatial(look) = self else { return self.clone() };
+        // No setting casts double-sided shadows alone, so the camera's pass draws those casters too.
+        let hides = only_shades && look.shadows == ShadowCastingSetting::ON.ord();
+        let shadows = if hides { ShadowCastingSetting::SHADOWS_ONLY.ord() } else { look.shadows };
+        Self::Spatial(Spatial {
+            range: [0.; 2],
+            margins: [0.; 2],
+            fade: 0,
+            shadows,
+            ..look.clone()
+        })
+    }
+
     /// The nearest distance at which the node appears or disappears.
     pub(crate) fn shortest_range(&self) -> f32 {
         let Self::Spatial(look) = self else { return f32::INFINITY };
@@ -105,14 +154,16 @@ impl Look {
 }
 
 impl Spatial {
-    fn of(node: &mut Gd<MultiMeshInstance3D>, parameters: Parameters) -> Self {
+    fn of(node: &mut MultiMeshInstance3D, parameters: Parameters) -> Self {
         let world = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
         let fade = node.get_visibility_range_fade_mode();
+        let fades = fade != VisibilityRangeFadeMode::DISABLED;
+        let margins =
+            [node.get_visibility_range_begin_margin(), node.get_visibility_range_end_margin()];
         Self {
             transform: match world {
-                Some(_) if node.is_physics_interpolated_and_enabled() => {
-                    node.get_global_transform_interpolated()
-                }
+                // A node that is not interpolated itself still glides with a parent that is.
+                Some(_) if tree_interpolates() => node.get_global_transform_interpolated(),
                 Some(_) => node.get_global_transform(),
                 None => Transform3D::IDENTITY,
             },
@@ -130,13 +181,8 @@ impl Spatial {
             sorting_offset: node.get_sorting_offset(),
             range: [node.get_visibility_range_begin(), node.get_visibility_range_end()],
             // Without fading, the engine starts both levels hidden inside the margins.
-            margins: match fade {
-                VisibilityRangeFadeMode::DISABLED => [0.; 2],
-                _ => [
-                    node.get_visibility_range_begin_margin(),
-                    node.get_visibility_range_end_margin(),
-                ],
-            },
+            margins: if fades { margins } else { [0.; 2] },
+            hysteresis: if fades { [0.; 2] } else { margins },
             fade: fade.ord(),
             parameters,
         }

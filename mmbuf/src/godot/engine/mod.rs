@@ -1,11 +1,17 @@
 //! The engine's own things, as the rest of this module needs them.
 
 pub(super) mod aabb;
+pub(super) mod affine;
 pub(super) mod array;
+pub(super) mod canvas_views;
 pub(super) mod frames;
+mod lens;
 pub(super) mod lent;
+mod lights;
 pub(super) mod look;
 pub(super) mod node;
 pub(super) mod owners;
 pub(super) mod renderer;
+pub(super) mod screens;
 pub(super) mod tree;
+pub(super) mod views;

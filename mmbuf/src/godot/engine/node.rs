@@ -4,11 +4,14 @@
 //! they are safe while the node's own methods run.
 
 use godot::builtin::Rid;
-use godot::classes::{MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D, Node};
-use godot::obj::{Gd, GodotClass, Inherits};
+use godot::classes::{
+    CanvasItem, Mesh, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D, Node, RenderingServer,
+};
+use godot::obj::{Gd, GodotClass, Inherits, Singleton};
 
+use super::aabb::MeshAabb;
 use crate::error::Error;
-use crate::layout::TransformFormat;
+use crate::layout::{Aabb, TransformFormat};
 
 /// `MultiMeshInstance3D`, `MultiMeshInstance2D`, or a class that extends one of them, its `Base`.
 #[diagnostic::on_unimplemented(
@@ -83,6 +86,38 @@ impl InstanceNode {
         Ok(())
     }
 
+    /// Checks that the template node at `index` can draw. Only the first must be alive.
+    pub(crate) fn check_template(
+        &self,
+        index: usize,
+        instances: TransformFormat,
+    ) -> Result<(), Error> {
+        if index == 0 || self.get().is_some() {
+            self.check(instances)?;
+            self.mesh_aabb().ok_or(Error::NoMesh { node: index })?.validate()?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn mesh(&self) -> Option<Gd<Mesh>> {
+        self.get()?;
+        self.multimesh()?.get_mesh()
+    }
+
+    pub(crate) fn mesh_aabb(&self) -> Option<Aabb> {
+        self.mesh().map(|mesh| MeshAabb::new(mesh).read(&RenderingServer::singleton()))
+    }
+
+    /// Whether both are 2D nodes in the tree, and this one is drawn later.
+    pub(crate) fn is_drawn_over(&self, other: &Self) -> bool {
+        let (Self::Canvas(ours), Self::Canvas(theirs)) = (self, other) else { return false };
+        if [self, other].iter().any(|node| node.get().is_none() || node.is_outside_tree()) {
+            return false;
+        }
+        let [our_depth, their_depth] = [ours, theirs].map(|node| depth(node.clone().upcast()));
+        our_depth > their_depth || our_depth == their_depth && ours.is_greater_than(theirs)
+    }
+
     /// The instance or the canvas item that the node draws with.
     pub(crate) fn drawing(&self) -> Rid {
         match self {
@@ -107,4 +142,12 @@ impl InstanceNode {
             Self::Freed => {}
         }
     }
+}
+
+/// An item's canvas layer, and its Z index with those of its parents.
+fn depth(item: Gd<CanvasItem>) -> (i32, i32) {
+    let layer = item.get_canvas_layer_node().map_or(0, |layer| layer.get_layer());
+    let parent =
+        |item: &Gd<CanvasItem>| item.get_parent().filter(|_| item.is_z_relative())?.try_cast().ok();
+    (layer, std::iter::successors(Some(item), parent).map(|item| item.get_z_index()).sum())
 }

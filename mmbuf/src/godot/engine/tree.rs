@@ -12,6 +12,7 @@ use godot::classes::{
 use godot::obj::{EngineEnum, Gd, Singleton};
 
 use crate::layout::TransformFormat;
+use crate::plan::timeline::Clock;
 
 pub(crate) fn scene_tree() -> Option<Gd<SceneTree>> {
     Engine::singleton().get_main_loop()?.try_cast().ok()
@@ -28,6 +29,12 @@ pub(crate) fn is_quitting() -> bool {
 /// The number of the current or latest physics tick.
 pub(crate) fn tick() -> u64 {
     Engine::singleton().get_physics_frames()
+}
+
+pub(crate) fn clock(interpolates: bool) -> Clock {
+    let engine = &*Engine::singleton();
+    let fraction = interpolates.then(|| engine.get_physics_interpolation_fraction() as f32);
+    Clock { tick: engine.get_physics_frames(), fraction }
 }
 
 /// Whether a node with physics interpolation draws this MultiMesh. It searches the whole tree.

@@ -11,6 +11,7 @@ use godot::obj::{Gd, Singleton};
 use crate::godot::engine::node::InstanceNode;
 
 /// The names of one struct's uniforms.
+#[derive(Clone)]
 pub(super) struct Uniforms {
     pub(super) texture: StringName,
     pub(super) is_shared: StringName,

@@ -52,6 +52,8 @@ pub(super) struct Extras {
     words: usize,
     /// The texture for the node's materials, and the node's region of it.
     shared: Option<(ExtrasTexture, Reader)>,
+    /// Whether mmbuf draws in the node's place, with an instance or an item that goes with this.
+    has_own_drawing: bool,
     /// The material that a 2D node was last drawn with.
     canvas_material: Option<Rid>,
     own: Option<ExtrasTexture>,
@@ -67,20 +69,32 @@ impl Extras {
     /// `None` if `T` has no extras.
     pub(super) fn of<T: MultiMeshInstance>() -> Option<Self> {
         let name = (extra_words::<T>() > 0).then(extras_uniform::<T>)?;
-        Some(Self {
-            uniforms: Uniforms {
-                texture: name.as_str().into(),
-                is_shared: is_shared_uniform::<T>().as_str().into(),
-            },
+        let uniforms = Uniforms {
+            texture: name.as_str().into(),
+            is_shared: is_shared_uniform::<T>().as_str().into(),
+        };
+        // In the editor an uploader shows a preview.
+        Some(Self::new(name, uniforms, extra_words::<T>(), is_editor_hint()))
+    }
+
+    /// Extras of the same struct, for an instance or an item of mmbuf's.
+    pub(super) fn for_own_drawing(&self) -> Self {
+        Self::new(self.name.clone(), self.uniforms.clone(), self.words, true)
+    }
+
+    fn new(name: String, uniforms: Uniforms, words: usize, has_own_drawing: bool) -> Self {
+        Self {
+            uniforms,
             name,
-            words: extra_words::<T>(),
+            words,
+            has_own_drawing,
             shared: None,
             canvas_material: None,
             own: None,
             is_nodeless: false,
             materials: Vec::new(),
             own_words: Vec::new(),
-        })
+        }
     }
 
     pub(super) fn words(&self) -> usize {
@@ -171,7 +185,7 @@ impl Extras {
             self.canvas_material = material;
             // An item does not notice the instance uniforms of a material that its parent gets.
             if let InstanceNode::Canvas(node) = node {
-                let inherits = is_editor_hint() || node.get_use_parent_material();
+                let inherits = self.has_own_drawing || node.get_use_parent_material();
                 RenderingServer::singleton().canvas_item_set_use_parent_material(rid, inherits);
             }
         }
@@ -184,8 +198,7 @@ impl Drop for Extras {
             with_textures(|textures| textures.nodeless -= 1);
         }
         let Some((texture, reader)) = self.shared.take() else { return };
-        // A preview ends with its uploader.
-        if is_editor_hint() || !reader.node.lookup_validity() {
+        if self.has_own_drawing || !reader.node.lookup_validity() {
             texture.contents.borrow_mut().atlas.remove(Some(reader));
         }
         drop(texture);

@@ -9,6 +9,9 @@ use crate::godot::engine::renderer::Renderer;
 use crate::plan::limit::out_of_memory;
 use crate::plan::transfer::Halves;
 
+/// How many records are streamed at a time: few enough to stay in the L2 cache.
+pub(super) const PIECE: usize = 1536;
+
 /// The buffer of a MultiMesh. It is `None` where there is none to ask for, or asking would wait.
 pub(super) fn device_buffer(server: &RenderingServer, multimesh: Rid) -> Option<Rid> {
     Renderer::get().device_is_at_hand().then(|| server.multimesh_get_buffer_rd_rid(multimesh))
@@ -41,13 +44,18 @@ impl<'a> Patcher<'a> {
         Some(Self { device: server.get_rendering_device()?, buffer: buffer?, bytes })
     }
 
-    /// Writes these slots of `records`.
+    /// Writes these slots of `records`, or all of them.
     pub(super) fn patch_slots(
         &mut self,
         records: &[f32],
         stride: usize,
-        slots: &[u32],
+        slots: Option<&[u32]>,
     ) -> Result<(), Error> {
+        let Some(slots) = slots else {
+            return self.stream(records.len() / stride, stride, |first, piece| {
+                piece.copy_from_slice(&records[first * stride..][..piece.len()]);
+            });
+        };
         for slot in slots.iter().map(|&slot| slot as usize) {
             // A slot may have changed, and then lost its instance.
             if let Some(record) = records.chunks_exact(stride).nth(slot) {
@@ -57,8 +65,22 @@ impl<'a> Patcher<'a> {
         Ok(())
     }
 
+    /// Writes the first `count` slots in pieces. `fill` gets the first slot of each.
+    pub(super) fn stream(
+        &mut self,
+        count: usize,
+        stride: usize,
+        mut fill: impl FnMut(usize, &mut [f32]),
+    ) -> Result<(), Error> {
+        for first in (0..count).step_by(PIECE) {
+            let records = (count - first).min(PIECE);
+            self.patch(first * stride, records * stride, |piece| fill(first, piece))?;
+        }
+        Ok(())
+    }
+
     /// Writes the `floats` that `fill` gives, from the float at `start` on.
-    pub(super) fn patch(
+    fn patch(
         &mut self,
         start: usize,
         floats: usize,

@@ -14,7 +14,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) is_reordered: bool,
     /// The last frame's records in the new slots. If it is empty, nothing has moved.
     pub(crate) last_frame: &'a [f32],
-    /// Whether the coming frames will be streamed if they can be.
+    /// Whether to stream this frame or the coming ones, where the buffer can be patched.
     pub(crate) will_stream: bool,
 }
 

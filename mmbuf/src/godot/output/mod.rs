@@ -25,16 +25,13 @@ use crate::plan::slots::{fill_spares, insert_white};
 use crate::plan::storage::Storage;
 use crate::plan::transfer::{Changes, Halves, Transfer, TransferFacts, choose};
 use compatibility::SecondBuffer;
-use device::{Patcher, device_buffer, halves};
+use device::{PIECE, Patcher, device_buffer, halves};
 use frame::{Contents, Frame};
 use read::layout_of;
 use target::{Target, allocate, allocate_resource, flush_multimeshes, is_multimesh};
 
 /// A patch of one slot costs about as much as sending this many floats with the rest.
 const PATCH_COST: usize = 1024;
-
-/// How many records are streamed at a time: few enough to stay in the L2 cache.
-const PIECE: usize = 1536;
 
 /// The server, and memory on the way to it. Many outputs can share one.
 pub(crate) struct Scratch {
@@ -179,6 +176,19 @@ impl Output {
         self.capacity = self.capacity.after(count, self.limit().instances);
     }
 
+    /// Settles the capacity for a part of so many instances in `all`.
+    pub(crate) fn reserve_part(&mut self, count: usize, all: usize, scratch: &Scratch) {
+        // Where only the visible slots are sent, spare ones cost no time and need not shrink.
+        let is_patched = self.halves(&scratch.server) == Halves::One;
+        if !is_patched || !(count..=2 * all + 64).contains(&self.capacity()) {
+            self.reserve(count);
+        }
+    }
+
+    pub(crate) fn forget_capacity(&mut self) {
+        self.capacity = self.capacity.emptied();
+    }
+
     /// Settles the capacity for `records`, and fills their array's spare slots. After that, sending
     /// them needs no more memory.
     pub(crate) fn pad(
@@ -233,10 +243,9 @@ impl Output {
         match (transfer, frame.records) {
             (Transfer::Nothing, _) => self.second_buffer.follow_change(server, rid),
             (Transfer::Patch, Contents::Visible(floats)) => {
-                let patcher = Patcher::new(server, self.allocated, patch);
-                let slots = frame.changed.unwrap_or_default();
-                patcher
-                    .map_or(Ok(()), |mut it| it.patch_slots(floats, self.layout.stride(), slots))?;
+                if let Some(mut patcher) = Patcher::new(server, self.allocated, patch) {
+                    patcher.patch_slots(floats, self.layout.stride(), frame.changed)?;
+                }
             }
             _ => {
                 let is_new = is_new || transfer == Transfer::Replace;
@@ -268,21 +277,20 @@ impl Output {
         &mut self,
         count: usize,
         scratch: &mut Scratch,
-        mut fill: impl FnMut(usize, &mut [f32]),
+        fill: impl FnMut(usize, &mut [f32]),
     ) -> Result<bool, Error> {
         let server = &mut *scratch.server;
-        let can_patch = self.queued_until.is_none() && self.halves(server) == Halves::One;
+        let is_settled = self.queued_until.is_none() && self.slots == self.capacity();
+        let can_patch = is_settled && self.halves(server) == Halves::One;
         let buffer = self.allocated.filter(|_| can_patch);
         let Some(mut patcher) = Patcher::new(server, buffer, &mut scratch.patch) else {
             return Ok(false);
         };
         // After a per-instance call the engine keeps a copy, which it would send over the pieces.
-        flush_multimeshes(server);
-        let stride = self.layout.stride();
-        for first in (0..count).step_by(PIECE) {
-            let records = (count - first).min(PIECE);
-            patcher.patch(first * stride, records * stride, |piece| fill(first, piece))?;
+        if !self.target.is_private() {
+            flush_multimeshes(server);
         }
+        patcher.stream(count, self.layout.stride(), fill)?;
         Ok(true)
     }
 
@@ -379,6 +387,9 @@ impl Output {
             _ if was_resized && self.slots > 0 => Changes::Many,
             _ if floats == 0 => Changes::None,
             Some([]) => Changes::None,
+            None if frame.will_stream && matches!(frame.records, Contents::Visible(_)) => {
+                Changes::Few
+            }
             Some(slots) if slots.len() * PATCH_COST <= floats => Changes::Few,
             _ => Changes::Many,
         }

@@ -5,9 +5,9 @@
 //! so far. The records then join the timeline, and the display shows them.
 
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
-use godot::classes::{Engine, MultiMesh, ShaderMaterial};
+use godot::classes::{MultiMesh, ShaderMaterial};
 use godot::init::is_editor_hint;
-use godot::obj::{Gd, InstanceId, Singleton};
+use godot::obj::{Gd, InstanceId};
 
 use super::display::{Display, Rules};
 use super::own_copy::OwnCopy;
@@ -16,7 +16,7 @@ use crate::godot::batch::Batch;
 use crate::godot::engine::array::Array;
 use crate::godot::engine::frames::{Watcher, request_frame};
 use crate::godot::engine::node::InstanceNode;
-use crate::godot::engine::tree::{is_quitting, tree_interpolates};
+use crate::godot::engine::tree::{clock, is_quitting, tree_interpolates};
 use crate::godot::extras::Extras;
 use crate::godot::output::target::Target;
 use crate::instance::MultiMeshInstance;
@@ -223,13 +223,10 @@ impl Feed {
     }
 
     fn clock(&self) -> Clock {
-        let engine = &*Engine::singleton();
-        let interpolates = match &self.own_copy {
+        clock(match &self.own_copy {
             Some(own) => own.node().is_interpolated(),
             None => tree_interpolates(),
-        };
-        let fraction = interpolates.then(|| engine.get_physics_interpolation_fraction() as f32);
-        Clock { tick: engine.get_physics_frames(), fraction }
+        })
     }
 
     /// Moves on to a new copy, if the node has been given another MultiMesh.

@@ -210,6 +210,16 @@ impl<B: Storage + Default> Timeline<B> {
         self.current.as_ref()
     }
 
+    pub(crate) fn current_buffer_mut(&mut self) -> Option<&mut B> {
+        self.current.as_mut().map(|current| &mut current.buffer)
+    }
+
+    /// The current and the previous buffer, and the slot in the second of each instance of the first.
+    pub(crate) fn states_mut(&mut self) -> Option<(&mut B, &mut B, &[u32])> {
+        let (current, previous) = self.current.as_mut().zip(self.previous.as_mut())?;
+        Some((&mut current.buffer, &mut previous.buffer, &self.previous_slots))
+    }
+
     /// The AABB around `mesh` in every state that the coming frames may show.
     pub(crate) fn aabb(&mut self, mesh: Option<Aabb>) -> Option<Aabb> {
         let previous = self.previous.as_mut().filter(|_| self.progress.is_some());

@@ -2,7 +2,7 @@
 
 use godot::classes::{IEditorPlugin, MultiMesh};
 use godot::prelude::*;
-use mmbuf::godot::{Chunks, Uploader};
+use mmbuf::godot::{Chunks, Crowd, Uploader};
 
 use crate::runner::Run;
 use crate::stage::*;
@@ -12,6 +12,7 @@ tests![
     no_thread_starts_that_a_reload_would_strand,
     a_node_shows_a_preview_that_is_not_saved,
     chunks_show_a_preview,
+    a_crowd_shows_a_preview_at_its_levels,
     previews_that_share_a_material_show_their_own_extras,
 ];
 
@@ -78,6 +79,17 @@ async fn chunks_show_a_preview() {
     chunks.extend(cubes([1, 6]));
     chunks.upload().unwrap();
     assert_eq!(stage.drawn().await, [1, 6]);
+    assert_eq!((stage.multimesh.get_instance_count(), stage.node.get_child_count()), (0, 0));
+}
+
+async fn a_crowd_shows_a_preview_at_its_levels() {
+    let mut stage = Stage::solid();
+    stage.solid_node().set_visibility_range_end(3.);
+    let mut crowd = Crowd::new(stage.solid_node());
+    crowd.upload(&cubes([0, 3, 5, 24])).unwrap();
+    assert_eq!(stage.drawn().await, [3, 5]);
+    stage.look_from(20);
+    assert_eq!(stage.drawn().await, [24]);
     assert_eq!((stage.multimesh.get_instance_count(), stage.node.get_child_count()), (0, 0));
 }
 

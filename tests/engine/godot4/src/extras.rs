@@ -34,8 +34,8 @@ macro_rules! marked {
         #[custom(x, name = place, from = (self.x % 8) as u8)]
         #[extra(name = bits, from = BITS.map(|bits| bits ^ (self.x % 8) as u32))]
         #[extra(name = negative, from = -1 - self.x % 8)]
-        struct $name {
-            x: i32,
+        pub(crate) struct $name {
+            pub(crate) x: i32,
         }
     };
 }
@@ -43,7 +43,7 @@ macro_rules! marked {
 marked!(Solid, transform3d, |x| [x, 0, 0]);
 marked!(Flat, transform2d, |x| [x, 0]);
 
-fn judge<T: MultiMeshInstance>(name: &str) -> Gd<ShaderMaterial> {
+pub(crate) fn judge<T: MultiMeshInstance>(name: &str) -> Gd<ShaderMaterial> {
     let (kind, output) =
         if name == "solid" { ("spatial", "ALBEDO") } else { ("canvas_item", "COLOR.rgb") };
     let code = format!(
@@ -61,7 +61,7 @@ fn judge<T: MultiMeshInstance>(name: &str) -> Gd<ShaderMaterial> {
     material(kind, &code)
 }
 
-fn green(xs: impl IntoIterator<Item = i32>) -> Vec<(i32, Color)> {
+pub(crate) fn green(xs: impl IntoIterator<Item = i32>) -> Vec<(i32, Color)> {
     xs.into_iter().map(|x| (x, Color::GREEN)).collect()
 }
 

@@ -9,6 +9,7 @@ mod canvas;
 mod capacity;
 mod chunks;
 mod contents;
+mod crowd;
 mod dropping;
 mod editor;
 mod extras;
@@ -58,6 +59,12 @@ fn tests() -> Vec<Test> {
         motion::TESTS,
         batches::TESTS,
         chunks::TESTS,
+        crowd::basics::TESTS,
+        crowd::levels::TESTS,
+        crowd::views::TESTS,
+        crowd::picking::TESTS,
+        crowd::model_2d::TESTS,
+        crowd::model_3d::TESTS,
         extras::TESTS,
         model::TESTS,
         lifetime::TESTS,

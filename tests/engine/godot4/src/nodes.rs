@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{IMultiMeshInstance3D, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D};
 use godot::prelude::*;
-use mmbuf::godot::{Chunks, Uploader};
+use mmbuf::godot::{Chunks, Crowd, Uploader};
 use mmbuf::{Error, TransformFormat};
 
 use crate::stage::*;
@@ -28,6 +28,7 @@ pub(crate) struct School {
     x: i32,
     uploader: Option<Uploader<Cube>>,
     chunks: Option<Chunks<Cube>>,
+    crowd: Option<Crowd<Cube>>,
     base: Base<MultiMeshInstance3D>,
 }
 
@@ -41,6 +42,10 @@ impl IMultiMeshInstance3D for School {
         chunks.extend(cubes([self.x]));
         chunks.upload().unwrap();
         self.chunks = Some(chunks);
+        if godot::init::is_editor_hint() {
+            let crowd = Crowd::new(self.to_gd());
+            self.crowd.insert(crowd).upload(&cubes([self.x + 1])).unwrap();
+        }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -73,7 +78,7 @@ impl School {
 
     /// Enough for threads, were they used.
     #[func]
-    fn crowd(&mut self) {
+    fn upload_many(&mut self) {
         self.uploader.as_mut().unwrap().par_upload(&cubes([self.x; 40_000])).unwrap();
         self.uploader.as_mut().unwrap().upload(&cubes([self.x])).unwrap();
     }

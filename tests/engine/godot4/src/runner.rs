@@ -60,6 +60,7 @@ impl Run {
         self.started += 1;
         tree().set_physics_interpolation_enabled(false);
         tree().set_pause(false);
+        godot::classes::Os::singleton().set_low_processor_usage_mode(false);
         godot_print!("running {name}");
         let (passed, start) = (self.passed.clone(), Instant::now());
         self.running = Some(godot::task::spawn(async move {

@@ -289,8 +289,14 @@ pub(crate) fn assert_holds(multimesh: &Gd<MultiMesh>, cubes: &[Cube]) {
 
 /// How many pixels of two stages differ in the next frame, and how many colors the second has.
 pub(crate) async fn differing_pixels(stages: &[Stage; 2]) -> (usize, usize) {
-    let ours = stages[0].image().await.get_data();
-    let theirs = stages[1].viewport.get_texture().unwrap().get_image().unwrap().get_data();
+    frame().await;
+    compare(stages.each_ref().map(|stage| &stage.viewport))
+}
+
+/// The same for what two viewports show now.
+pub(crate) fn compare(viewports: [&Gd<SubViewport>; 2]) -> (usize, usize) {
+    let [ours, theirs] =
+        viewports.map(|viewport| viewport.get_texture().unwrap().get_image().unwrap().get_data());
     let pairs = ours.as_slice().chunks(4).zip(theirs.as_slice().chunks(4));
     let differing =
         pairs.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2)).count();

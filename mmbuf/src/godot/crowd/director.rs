@@ -1,0 +1,268 @@
+//! The part of a [`Crowd`](super::Crowd) that does not depend on the instance type.
+
+use godot::builtin::{Rect2, Vector2};
+use godot::classes::MultiMesh;
+use godot::obj::Gd;
+
+use super::level::Level;
+use crate::error::Error;
+use crate::godot::engine::frames::{Watcher, request_frame};
+use crate::godot::engine::node::InstanceNode;
+use crate::godot::engine::renderer::Renderer;
+use crate::godot::engine::screens::ViewportGroup;
+use crate::godot::engine::tree::{clock, wanted_motion_vectors};
+use crate::godot::engine::views::Views;
+use crate::godot::extras::Extras;
+use crate::kernel::cull::{Distances, Route, share_volumes};
+use crate::layout::{Layout, TransformFormat};
+use crate::order::Order;
+use crate::plan::bands::Boundaries;
+use crate::plan::bounds::Bounds;
+use crate::plan::crowd_motion::CrowdMotion;
+use crate::plan::limit::Limit;
+use crate::plan::population::Population;
+use crate::plan::select::Select;
+use crate::plan::timeline::Clock;
+use crate::plan::view::{Affine, Point};
+
+/// What takes effect with the next frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Settings {
+    pub(super) order: Order,
+    pub(super) culls: bool,
+    pub(super) viewpoint: Option<Point>,
+}
+
+/// All that decides which instances a frame draws, beside the instances themselves.
+#[derive(Default, PartialEq)]
+struct Question {
+    routes: Vec<Route>,
+    distances: Distances,
+    order: Order,
+}
+
+pub(super) struct Director {
+    layout: Layout,
+    settings: Settings,
+    bounds: Bounds,
+    population: Population,
+    levels: Vec<Level>,
+    /// The pattern for each pass's own extras.
+    extras: Option<Extras>,
+    views: Views,
+    group: ViewportGroup,
+    boundaries: Boundaries,
+    /// They stay as they were while there is no camera.
+    eyes: Vec<Point>,
+    question: Question,
+    answered: Question,
+    /// For each level, the instances that can be seen and those that only shade.
+    lists: Vec<[Vec<u32>; 2]>,
+    select: Select,
+    sorted: Vec<u32>,
+    motion: Option<Box<CrowdMotion>>,
+    has_failed: bool,
+    /// What has failed just before a frame, for the next upload to return.
+    error: Option<Error>,
+}
+
+impl Director {
+    pub(super) fn new(layout: Layout, extras: Option<Extras>) -> Self {
+        Self {
+            layout,
+            settings: Settings { order: Order::AsGiven, culls: true, viewpoint: None },
+            bounds: Bounds::Auto,
+            population: Population::new(layout),
+            levels: Vec::new(),
+            extras,
+            views: Views::default(),
+            group: ViewportGroup::default(),
+            boundaries: Boundaries::default(),
+            eyes: Vec::new(),
+            question: Question::default(),
+            answered: Question::default(),
+            lists: Vec::new(),
+            select: Select::default(),
+            sorted: Vec::new(),
+            motion: None,
+            has_failed: false,
+            error: None,
+        }
+    }
+
+    pub(super) fn add_node(&mut self, node: InstanceNode) {
+        self.levels.push(Level::new(node, self.layout));
+        self.lists.push(Default::default());
+        self.redraw();
+    }
+
+    pub(super) fn population(&mut self) -> &mut Population {
+        &mut self.population
+    }
+
+    pub(super) fn change(&mut self, change: impl FnOnce(&mut Settings)) {
+        let old = self.settings;
+        change(&mut self.settings);
+        if self.settings != old {
+            self.redraw();
+        }
+    }
+
+    /// Only a crowd that has had an upload is known to be on the main thread.
+    pub(super) fn redraw(&self) {
+        if self.population.len() > 0 {
+            request_frame();
+        }
+    }
+
+    /// The clock of the first node.
+    pub(super) fn clock(&self) -> Clock {
+        clock(self.levels[0].node().is_interpolated())
+    }
+
+    /// Makes every check that can refuse an upload, and then lets `upload` pack up to a limit.
+    pub(super) fn upload(
+        &mut self,
+        bounds: Bounds,
+        upload: impl FnOnce(&mut Population, Limit) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        bounds.validate()?;
+        for (index, level) in self.levels.iter().enumerate() {
+            level.node().check_template(index, self.layout.transform)?;
+        }
+        self.error.take().map_or(Ok(()), Err)?;
+        let mut limit = Limit::of(Renderer::get().stored_layout(self.layout));
+        if let Some(extras) = &self.extras {
+            limit = limit.with_extras(extras.limit()?);
+        }
+        upload(&mut self.population, limit)?;
+        self.bounds = bounds;
+        request_frame();
+        Ok(())
+    }
+
+    pub(super) fn pick(&self, point: Vector2) -> Option<(u64, f32)> {
+        let hits = self.levels.iter().filter_map(|level| Some((level.pick(point)?, level.node())));
+        let nearest = hits.reduce(|a, b| {
+            let ((_, first), (_, second)) = (a.0, b.0);
+            if first < second || first == second && a.1.is_drawn_over(b.1) { a } else { b }
+        });
+        nearest.map(|(hit, _)| hit)
+    }
+
+    pub(super) fn pick_rect(&self, rect: Rect2) -> Vec<u64> {
+        let mut found = Vec::new();
+        for level in &self.levels {
+            level.pick_rect(rect, &mut found);
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    /// Reads the nodes and the views. Returns whether a node has changed in a way that the
+    /// question does not show.
+    fn ask(&mut self) -> bool {
+        let mut must_send = false;
+        for level in &mut self.levels {
+            must_send |= level.follow_node(self.bounds);
+        }
+        if self.layout.transform == TransformFormat::Transform3d {
+            self.views.update(&self.group);
+        }
+        self.boundaries.set(self.levels.iter().map(Level::range));
+        self.find_eyes();
+        let to_world = self
+            .levels
+            .iter()
+            .find_map(Level::placement)
+            .map_or(Affine::IDENTITY, |it| it.to_world);
+        self.boundaries.describe(&to_world, &self.eyes, &mut self.question.distances);
+        self.question.order = self.settings.order;
+        self.question.routes.resize_with(self.levels.len(), Route::default);
+        for (level, route) in self.levels.iter_mut().zip(&mut self.question.routes) {
+            *route = Route { volumes: std::mem::take(&mut route.volumes), ..Route::default() };
+            route.bands = self.boundaries.bands_of(level.range());
+            level.find_route(&self.views, &self.group, self.settings.culls, route);
+        }
+        share_volumes(&mut self.question.routes);
+        must_send
+    }
+
+    fn find_eyes(&mut self) {
+        let known = self.eyes.len();
+        if let Some(viewpoint) = self.settings.viewpoint {
+            self.eyes.push(viewpoint);
+        } else {
+            for node in
+                self.levels.iter().filter_map(Level::placement).filter(|it| it.range.is_limited())
+            {
+                for eye in self.views.eyes(&node) {
+                    if !self.eyes[known..].contains(&eye) {
+                        self.eyes.push(eye);
+                    }
+                }
+            }
+        }
+        if self.eyes.len() > known {
+            self.eyes.drain(..known);
+        }
+    }
+
+    /// Selects the instances of each level, and sends them.
+    fn answer(&mut self) -> Result<(), Error> {
+        let Question { routes, distances, order } = &self.question;
+        let (population, stride) = (&mut self.population, self.layout.stride());
+        population.select(distances, routes, &mut self.lists);
+        let has_motion_vectors = self.layout.transform == TransformFormat::Transform3d
+            && Renderer::get().has_device
+            && wanted_motion_vectors();
+        if has_motion_vectors {
+            let seen = self.lists.iter().map(|[seen, _]| seen);
+            self.motion.get_or_insert_default().follow(
+                population,
+                seen,
+                self.levels[0].slerp(),
+                stride,
+            );
+        } else {
+            self.motion = None;
+        }
+        let mut result = Ok(());
+        for (level, [seen, shading]) in self.levels.iter_mut().zip(&self.lists) {
+            let mut seen = seen;
+            if *order != Order::AsGiven {
+                self.select.sort(*order, seen.iter().map(|&index| population.origin(index)));
+                self.sorted.clear();
+                self.sorted.extend(self.select.indices.iter().map(|&place| seen[place as usize]));
+                seen = &self.sorted;
+            }
+            let last_frame = self.motion.as_mut().map(|motion| motion.last_frame(seen, stride));
+            result =
+                result.and(level.send(false, population, (seen, last_frame), self.extras.as_ref()));
+            result =
+                result.and(level.send(true, population, (shading, None), self.extras.as_ref()));
+        }
+        result
+    }
+}
+
+impl Watcher for Director {
+    fn before_draw(&mut self) -> Option<Gd<MultiMesh>> {
+        let first = self.levels[0].node();
+        let has_moved = self.population.advance(|| clock(first.is_interpolated()));
+        let has_new_node = self.ask();
+        if has_moved || has_new_node || self.has_failed || self.question != self.answered {
+            self.error = self.answer().err();
+            self.has_failed = self.error.is_some();
+            std::mem::swap(&mut self.question, &mut self.answered);
+        }
+        if self.extras.is_some() {
+            self.levels.iter_mut().for_each(Level::send_extras);
+        }
+        if self.population.timeline().follows_the_engine() {
+            request_frame();
+        }
+        None
+    }
+}

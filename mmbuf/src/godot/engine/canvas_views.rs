@@ -1,0 +1,122 @@
+//! What the coming frame can show of a 2D node.
+
+use godot::builtin::{Transform2D, Vector2};
+use godot::classes::{CanvasItem, Engine, MultiMeshInstance2D, Node};
+use godot::init::is_editor_hint;
+use godot::obj::{Gd, Singleton};
+
+use super::affine::{affine_2d, pair};
+use super::screens::{Picture, Pixels, Screen, ViewportGroup};
+use super::tree::tree_interpolates;
+use crate::kernel::cull::Volumes;
+use crate::plan::view::{Affine, Camera, Lens, TwoTicks};
+
+/// Follows one node's transform, which the server interpolates with no getter.
+#[derive(Default)]
+pub(crate) struct CanvasViews {
+    transform: Option<TwoTicks<Transform2D>>,
+}
+
+impl CanvasViews {
+    /// Fills an empty `seen` with where the instances of a visible node can be seen. Returns the
+    /// node's transform, and the picture of its own viewport.
+    pub(crate) fn update(
+        &mut self,
+        node: &Gd<MultiMeshInstance2D>,
+        group: &ViewportGroup,
+        seen: &mut Volumes,
+    ) -> (Affine, Option<Picture>) {
+        let engine = Engine::singleton();
+        let ticks = TwoTicks::after(
+            self.transform,
+            engine.get_physics_frames(),
+            node.get_global_transform(),
+        );
+        self.transform = Some(ticks);
+        let now = ticks.current;
+        let before = if tree_interpolates() { ticks.previous } else { Some(now) };
+        let fraction = engine.get_physics_interpolation_fraction() as _;
+        let moving = before.filter(|&before| before != now && node.is_physics_interpolated());
+        let to_world =
+            affine_2d(moving.map_or(now, |before| before.interpolate_with(&now, fraction)));
+        // A node that rotates or scales may show what it shows at neither tick.
+        let step = before
+            .filter(|before| (before.a, before.b) == (now.a, now.b))
+            .map(|it| it.origin - now.origin);
+
+        let (own_viewport, layer) = (node.get_viewport(), node.get_canvas_layer_node());
+        let is_layer_plain = layer.as_ref().is_none_or(|layer| {
+            layer.get_custom_viewport().is_none()
+                && (!layer.is_following_viewport() || layer.get_follow_viewport_scale() == 1.)
+        });
+        let (mut picture, mut has_screen) = (None, false);
+        Screen::each(group, |screen| {
+            let is_own = own_viewport.as_ref() == Some(&screen.viewport);
+            if !is_own
+                && (layer.is_some() || screen.viewport.find_world_2d() != node.get_world_2d())
+            {
+                return;
+            }
+            has_screen = true;
+            let pixels = screen.pixels();
+            let canvas = if is_own {
+                node.get_canvas_transform()
+            } else {
+                screen.viewport.get_canvas_transform()
+            };
+            let shows_layer =
+                screen.viewport.get_canvas_cull_mask() & node.get_visibility_layer() != 0;
+            let Some(camera) = camera(pixels, canvas).filter(|_| shows_layer) else { return };
+            if is_own {
+                picture = Some(Picture { camera, pixels });
+            }
+            // Moving the node one way is moving the picture the other.
+            let [x, y] = pair((pixels.from_points * canvas).basis_xform(step.unwrap_or_default()));
+            let Lens { low, high, .. } = camera.lens;
+            let moved = Lens {
+                low: [low[0] - x, low[1] + y],
+                high: [high[0] - x, high[1] + y],
+                ..camera.lens
+            };
+            let cover =
+                Camera { lens: camera.lens.union(moved).with_border(pair(pixels.size)), ..camera };
+            seen.add(cover.hull(f64::INFINITY).faces(), &affine_2d(now));
+        });
+        if !has_screen
+            || step.is_none()
+            || !is_layer_plain
+            || is_editor_hint()
+            || is_repeated(node.clone().upcast())
+        {
+            seen.hold_everything();
+        }
+        (to_world, picture)
+    }
+
+    /// Forgets a transform that has gone unwatched.
+    pub(crate) fn forget(&mut self) {
+        self.transform = None;
+    }
+}
+
+/// A canvas as an orthogonal camera sees it, with a pixel for a unit.
+fn camera(pixels: Pixels, canvas: Transform2D) -> Option<Camera> {
+    let y_up = Transform2D::IDENTITY.scaled(Vector2::new(1., -1.));
+    let to_world = affine_2d(y_up * pixels.from_points * canvas).inverse()?;
+    let [width, height] = pair(pixels.size);
+    let lens =
+        Lens { is_orthogonal: true, low: [0., -height], high: [width, 0.], near: -1., far: 1. };
+    Some(Camera { to_world, lens })
+}
+
+/// Whether a parallax layer above the node draws it again in other places.
+fn is_repeated(node: Gd<Node>) -> bool {
+    let parents = std::iter::successors(node.get_parent(), |node| node.get_parent());
+    let mut items = parents.map_while(|node| node.try_cast::<CanvasItem>().ok());
+    // By name, since the binding has one class as experimental and the other as deprecated.
+    items.any(|item| {
+        [("Parallax2D", "repeat_size"), ("ParallaxLayer", "motion_mirroring")]
+            .into_iter()
+            .any(|(class, size)| item.is_class(class) && item.get(size).booleanize())
+    })
+}

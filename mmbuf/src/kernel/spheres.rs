@@ -1,0 +1,95 @@
+//! A sphere around each instance, which is all that culling reads of it.
+
+use fearless_simd::{Level, dispatch};
+
+use super::math::{Math, Rows};
+use crate::layout::{Layout, TransformFormat};
+
+/// The instances whose answers fill one `u64`.
+pub(crate) const WORD: usize = 64;
+
+/// For a word of instances, the X, Y and Z of each origin, and the most that its basis stretches a
+/// length. That last is NaN for an instance that is not finite, and for padding.
+pub(crate) type Spheres = [[f32; WORD]; 4];
+
+/// Fills the front of `spheres` with those of `records`.
+#[inline]
+pub(crate) fn find_spheres<const STRIDE: usize>(
+    level: Level,
+    records: &[[f32; STRIDE]],
+    layout: Layout,
+    spheres: &mut [Spheres],
+) {
+    let (words, rest) = records.as_chunks::<WORD>();
+    dispatch!(level, simd => spheres_on(simd, words, layout, spheres));
+    if !rest.is_empty() {
+        let mut padded = [[[f32::NAN; STRIDE]; WORD]];
+        padded[0][..rest.len()].copy_from_slice(rest);
+        find_spheres(level, padded.as_flattened(), layout, &mut spheres[words.len()..]);
+    }
+}
+
+#[inline(always)]
+fn spheres_on<M: Math, const STRIDE: usize>(
+    math: M,
+    words: &[[[f32; STRIDE]; WORD]],
+    layout: Layout,
+    spheres: &mut [Spheres],
+) {
+    for (records, spheres) in words.iter().zip(spheres) {
+        for at in (0..WORD).step_by(M::WIDTH) {
+            let block = &records[at..at + M::WIDTH];
+            let mut sphere = if layout.transform == TransformFormat::Transform2d || STRIDE < 12 {
+                sphere::<_, STRIDE, 2>(math, block)
+            } else {
+                sphere::<_, STRIDE, 3>(math, block)
+            };
+            for part in 0..4 {
+                spheres[part][at..at + M::WIDTH].copy_from_slice(math.each(&mut sphere[part]));
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn sphere<M: Math, const STRIDE: usize, const N: usize>(
+    math: M,
+    block: &[[f32; STRIDE]],
+) -> [M::F; 4] {
+    let rows: Rows<M::F, N> = math.load(
+        #[inline(always)]
+        |index| {
+            let record = block[M::element_of(index)].as_chunks().0;
+            let mut rows = [[0.; 4]; N];
+            rows.copy_from_slice(&record[..N]);
+            rows
+        },
+    );
+    let zero = math.splat(0.);
+    let mut sphere = [zero; 4];
+    // The products of each axis with all axes.
+    let mut sums = [zero; N];
+    for a in 0..N {
+        sphere[a] = rows[a][3];
+        for b in a..N {
+            let mut product = rows[0][a] * rows[0][b];
+            for row in &rows[1..] {
+                product = product + row[a] * row[b];
+            }
+            sums[a] = sums[a] + math.abs(product);
+            if b > a {
+                sums[b] = sums[b] + math.abs(product);
+            }
+        }
+    }
+    // No length grows by more than the root of the largest of these sums, and with axes at right
+    // angles one grows by just that.
+    let (mut largest, mut probe) = (zero, zero);
+    for a in 0..N {
+        largest = math.max(largest, sums[a]);
+        // Zero times anything stays zero, but for an infinity or a NaN.
+        probe = probe * sums[a] * sphere[a];
+    }
+    sphere[3] = math.sqrt(largest) + probe;
+    sphere
+}

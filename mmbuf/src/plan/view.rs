@@ -1,0 +1,252 @@
+//! What a camera sees, and where a shadow can fall into that, as planes.
+
+use std::array::from_fn;
+
+use crate::kernel::cull::Volumes;
+use crate::layout::vector::{cross, dot};
+
+pub(crate) type Point = [f64; 3];
+
+pub(crate) fn difference(a: Point, b: Point) -> Point {
+    from_fn(|axis| a[axis] - b[axis])
+}
+
+pub(crate) fn length(vector: Point) -> f64 {
+    dot(vector, vector).sqrt()
+}
+
+/// A transform, as the rows of its basis and its origin.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Affine {
+    pub(crate) rows: [Point; 3],
+    pub(crate) origin: Point,
+}
+
+impl Affine {
+    pub(crate) const IDENTITY: Self =
+        Self { rows: [[1., 0., 0.], [0., 1., 0.], [0., 0., 1.]], origin: [0.; 3] };
+
+    pub(crate) fn apply(&self, point: Point) -> Point {
+        from_fn(|row| dot(self.rows[row], point) + self.origin[row])
+    }
+
+    pub(crate) fn apply_basis(&self, vector: Point) -> Point {
+        self.rows.map(|row| dot(row, vector))
+    }
+
+    pub(crate) fn axis(&self, column: usize) -> Point {
+        self.rows.map(|row| row[column])
+    }
+
+    /// `None` for a transform that flattens space.
+    pub(crate) fn inverse(&self) -> Option<Self> {
+        let normals: [Point; 3] =
+            from_fn(|row| cross(self.axis((row + 1) % 3), self.axis((row + 2) % 3)));
+        let determinant = dot(normals[0], self.axis(0));
+        let rows = normals.map(|normal| normal.map(|entry| entry / determinant));
+        let origin = rows.map(|row| -dot(row, self.origin));
+        determinant.is_normal().then_some(Self { rows, origin })
+    }
+}
+
+/// A camera's projection. It looks along its own -Z.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Lens {
+    pub(crate) is_orthogonal: bool,
+    /// The bottom left and the top right of the picture. In perspective they are at a depth of 1.
+    pub(crate) low: [f64; 2],
+    pub(crate) high: [f64; 2],
+    pub(crate) near: f64,
+    pub(crate) far: f64,
+}
+
+impl Lens {
+    /// A lens that sees all that either sees.
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self {
+            low: from_fn(|axis| self.low[axis].min(other.low[axis])),
+            high: from_fn(|axis| self.high[axis].max(other.high[axis])),
+            near: self.near.min(other.near),
+            far: self.far.max(other.far),
+            ..self
+        }
+    }
+
+    /// The lens with a border of two pixels, for jitter and snapping, on a picture of `pixels`.
+    pub(crate) fn with_border(self, pixels: [f64; 2]) -> Self {
+        let border: [f64; 2] =
+            from_fn(|axis| 2. * (self.high[axis] - self.low[axis]) / pixels[axis]);
+        Self {
+            low: from_fn(|axis| self.low[axis] - border[axis]),
+            high: from_fn(|axis| self.high[axis] + border[axis]),
+            ..self
+        }
+    }
+}
+
+/// A place in a picture, from 0 at the top left to 1 at the bottom right.
+pub(crate) type Uv = [f64; 2];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Camera {
+    pub(crate) to_world: Affine,
+    pub(crate) lens: Lens,
+}
+
+impl Camera {
+    /// The point of the world at this place in the picture and this depth.
+    pub(crate) fn point(&self, [u, v]: Uv, depth: f64) -> Point {
+        let Lens { is_orthogonal, low, high, .. } = self.lens;
+        let scale = if is_orthogonal { 1. } else { depth };
+        let (x, y) = (low[0] + (high[0] - low[0]) * u, high[1] + (low[1] - high[1]) * v);
+        self.to_world.apply([x * scale, y * scale, -depth])
+    }
+
+    /// The place in the picture of a point in the camera's own space, if it is at a depth that the
+    /// camera sees.
+    pub(crate) fn uv(&self, [x, y, z]: Point) -> Option<Uv> {
+        let Lens { is_orthogonal, low, high, near, far } = self.lens;
+        let scale = if is_orthogonal { 1. } else { -z };
+        let uv =
+            [(x / scale - low[0]) / (high[0] - low[0]), (y / scale - high[1]) / (low[1] - high[1])];
+        (near..=far).contains(&-z).then_some(uv)
+    }
+
+    /// What the camera sees, up to a depth of `far` at most.
+    pub(crate) fn hull(&self, far: f64) -> Hull {
+        let depths = [self.lens.near, self.lens.far.min(far).max(self.lens.near + 1e-3)];
+        let side = |corner: usize, axis: usize| (corner >> axis & 1) as f64;
+        Hull(from_fn(|corner| self.point([side(corner, 0), side(corner, 1)], depths[corner >> 2])))
+    }
+}
+
+/// A box that may be skewed or tapered. The three bits of a corner's index are its sides.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Hull([Point; 8]);
+
+/// The points whose product with the normal is at most the limit.
+#[derive(Clone, Copy)]
+pub(crate) struct HalfSpace {
+    normal: Point,
+    limit: f64,
+}
+
+impl Hull {
+    /// The box from `-half` to `half` under a transform.
+    pub(crate) fn of_box(to_world: &Affine, half: Point) -> Self {
+        let side = |corner: usize, axis: usize| if corner >> axis & 1 == 1 { 1. } else { -1. };
+        Self(from_fn(|corner| to_world.apply(from_fn(|axis| half[axis] * side(corner, axis)))))
+    }
+
+    pub(crate) fn around(centre: Point, radius: f64) -> Self {
+        Self::of_box(&Affine { origin: centre, ..Affine::IDENTITY }, [radius; 3])
+    }
+
+    /// The faces, with both sides of each axis next to each other.
+    pub(crate) fn faces(&self) -> [HalfSpace; 6] {
+        from_fn(|face| {
+            let (axis, side) = (face / 2, face % 2);
+            let first = side << axis;
+            let [a, b] = [1, 2].map(|step| 1 << ((axis + step) % 3));
+            let diagonals = [(first, first | a | b), (first | a, first | b)];
+            let [one, other] = diagonals.map(|(from, to)| difference(self.0[to], self.0[from]));
+            self.support(cross(one, other), self.0[first])
+        })
+    }
+
+    /// Whether a sphere may touch the hull.
+    pub(crate) fn touches(&self, centre: Point, radius: f64) -> bool {
+        self.faces().iter().all(|face| dot(face.normal, centre) - radius <= face.limit)
+    }
+
+    /// Bounds what can cast a shadow on the hull, from a sun in the direction `towards`.
+    ///
+    /// A sun's `spread` is the tangent of its angular size. The engine looks for the casters of
+    /// such a soft shadow as far as the hull is long, plus the `pancake`.
+    pub(crate) fn shading(
+        &self,
+        towards: Point,
+        spread: f64,
+        pancake: f64,
+    ) -> impl Iterator<Item = HalfSpace> {
+        let span =
+            self.0.iter().map(|&corner| length(difference(corner, self.0[7]))).fold(0., f64::max);
+        // Filtering and bias reach some texels of the shadow map, which is about as wide as the hull.
+        let slack = spread * (1.5 * span + pancake) + 0.01 * span;
+        let faces = self.faces();
+        let is_dark = faces.map(|face| dot(face.normal, towards) <= 0.);
+        let dark = (0..6).filter(move |&face| is_dark[face]);
+        // The outline is where a dark face meets a lit one.
+        let meetings = dark.clone().flat_map(|dark| (0..6).map(move |lit| (dark, lit)));
+        let outline = meetings.filter(move |&(dark, lit)| !is_dark[lit] && dark / 2 != lit / 2);
+        let hull = *self;
+        let outline = outline.map(move |(dark, lit)| {
+            let first = (dark % 2) << (dark / 2) | (lit % 2) << (lit / 2);
+            let edge = difference(hull.0[first | 1 << (3 - dark / 2 - lit / 2)], hull.0[first]);
+            hull.support(cross(edge, towards), hull.0[first])
+        });
+        let bounds = dark.map(move |face| faces[face]).chain(outline);
+        bounds.map(move |bound| HalfSpace { limit: bound.limit + slack, ..bound })
+    }
+
+    /// The half-space that just holds the hull, whose normal is along `direction` and points from
+    /// the middle towards `outwards`. It holds the hull even if rounding has spoilt the direction.
+    fn support(&self, direction: Point, outwards: Point) -> HalfSpace {
+        let middle = from_fn(|axis| self.0.iter().map(|corner| corner[axis]).sum::<f64>() / 8.);
+        let scale = dot(direction, difference(outwards, middle)).signum() / length(direction);
+        let normal = direction.map(|entry| if scale.is_finite() { entry * scale } else { 0. });
+        HalfSpace {
+            normal,
+            limit: self.0.iter().map(|&corner| dot(normal, corner)).fold(f64::MIN, f64::max),
+        }
+    }
+}
+
+impl Volumes {
+    pub(crate) fn clear(&mut self) {
+        self.planes.clear();
+        self.ends.clear();
+    }
+
+    pub(crate) fn hold_everything(&mut self) {
+        self.clear();
+        self.ends.push(0);
+    }
+
+    pub(crate) fn holds_everything(&self) -> bool {
+        self.ends.first() == Some(&0)
+    }
+
+    /// Adds a volume of the world, in the space that `to_world` takes there.
+    pub(crate) fn add(&mut self, bounds: impl IntoIterator<Item = HalfSpace>, to_world: &Affine) {
+        for HalfSpace { normal, limit } in bounds {
+            let local: Point = from_fn(|column| dot(normal, to_world.axis(column)));
+            let (scale, offset) = (length(local), limit - dot(normal, to_world.origin));
+            // The last term allows for the rounding of the test, which is in `f32`.
+            let plane = [-local[0], -local[1], -local[2], offset + offset.abs() * 1e-5];
+            let plane = plane.map(|entry| (entry / scale) as f32);
+            if plane.iter().all(|entry| entry.is_finite()) {
+                self.planes.push(plane);
+            }
+        }
+        self.ends.push(self.planes.len());
+    }
+}
+
+/// A value that the engine interpolates between physics ticks, and whose last tick it does not tell.
+#[derive(Clone, Copy)]
+pub(crate) struct TwoTicks<T> {
+    tick: u64,
+    /// `None` until the value has been watched over the end of a tick.
+    pub(crate) previous: Option<T>,
+    pub(crate) current: T,
+}
+
+impl<T: Copy> TwoTicks<T> {
+    /// The value as it is in this frame, after how it was in the `last` one.
+    pub(crate) fn after(last: Option<Self>, tick: u64, current: T) -> Self {
+        let previous = last
+            .and_then(|last| if last.tick == tick { last.previous } else { Some(last.current) });
+        Self { tick, previous, current }
+    }
+}
