@@ -83,6 +83,13 @@ pub enum Error {
     },
     /// A chunk size is not a positive, finite number.
     InvalidChunkSize(f32),
+    /// The chunks would take more MultiMeshes than the engine can safely have.
+    TooManyChunks {
+        /// How many MultiMeshes all `Chunks` together would have.
+        multimeshes: usize,
+        /// How many they may have.
+        limit: usize,
+    },
     /// The extras of the instances do not fit the renderer's largest texture.
     TooManyExtras {
         /// How many instances there are.
@@ -160,6 +167,10 @@ impl fmt::Display for Error {
             Self::InvalidChunkSize(size) => write!(
                 f,
                 "{size} is not a chunk size: give a positive length in the node's units, or none to let chunks adapt"
+            ),
+            Self::TooManyChunks { multimeshes, limit } => write!(
+                f,
+                "chunks would take {multimeshes} MultiMeshes, and {limit} is the most that is safe on this renderer: give a larger chunk size or none, use fewer nodes, or stream the world with `remove_within`"
             ),
             Self::TooManyExtras { instances, limit } => write!(
                 f,

@@ -97,5 +97,5 @@ pub use pack::{
     pack_with_bounds,
 };
 #[cfg(feature = "godot")]
-pub use spatial::dense::Handle;
+pub use spatial::arena::Handle;
 pub use spatial::ray::raycast;

@@ -21,17 +21,17 @@ pub(crate) struct Tree {
     #[transform3d(position)]
     pub(crate) position: Vector3,
     #[transform3d(yaw)]
-    yaw: f32,
+    pub(crate) yaw: f32,
     #[transform3d(scale)]
-    size: f32,
+    pub(crate) size: f32,
     #[color]
     pub(crate) tint: Color,
 }
 
 /// A million trees cover 2 km by 2 km, and more cover more. The last two were not tuned to.
-const WORLDS: [&str; 4] = ["even", "clustered", "hills", "road"];
+pub(crate) const WORLDS: [&str; 4] = ["even", "clustered", "hills", "road"];
 
-fn plant(world: &str, count: usize, rng: &mut Rng) -> Tree {
+pub(crate) fn plant(world: &str, count: usize, rng: &mut Rng) -> Tree {
     let side = 2. * (count as f32).sqrt();
     let [x, z] = [(); 2].map(|()| (rng.f32() - 0.5) * side);
     let [across, along] = [(); 2].map(|()| rng.f32() + rng.f32() + rng.f32() - 1.5);
@@ -99,7 +99,7 @@ fn walk(tree: &mut Tree) {
 }
 
 /// The milliseconds from now until the same point of the next frame, after `work`.
-async fn frame_with(work: impl FnOnce()) -> f64 {
+pub(crate) async fn frame_with(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
     work();
     frame().await;

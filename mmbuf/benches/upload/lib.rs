@@ -1,7 +1,7 @@
 //! Uploads and chunks against their rivals, inside the engine.
 //!
 //! `cargo run -p mmbuf-launcher -- bench forward_plus` starts it. Further arguments pick cases
-//! (`Parts3d`), counts, and contenders by a word of their names. `chunks` and `crowd` time those
+//! (`Parts3d`), counts, and contenders by a word of their names. `chunks`, `forest` and `crowd` time those
 //! instead.
 
 #[path = "../cases/mod.rs"]
@@ -10,6 +10,7 @@ mod chunks;
 mod contenders;
 mod crowd;
 mod extras;
+mod forest;
 mod grid;
 mod native;
 mod uploads;
@@ -72,6 +73,9 @@ async fn run() {
     }
     let ways: Vec<&String> =
         arguments.iter().filter(|word| word.starts_with(char::is_lowercase)).collect();
+    if ways.first().is_some_and(|word| *word == "forest") {
+        return forest::run(&ways[1..]).await;
+    }
     if ways.first().is_some_and(|word| *word == "crowd") {
         let counts = if counts.is_empty() { vec![10_000, 100_000, 1_000_000] } else { counts };
         return crowd::run(&counts, &ways[1..]).await;

@@ -12,6 +12,8 @@ mod engine;
 mod extras;
 mod once;
 mod output;
+mod ranges;
+mod template;
 mod uploader;
 
 pub use batch::Batch;

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::math::Math;
 use super::prefetch::prefetch_after;
-use super::spheres::{Spheres, WORD};
+use super::spheres::{Spheres, WORD, load, store};
 use crate::layout::vector::dot;
 
 /// A unit normal that points inwards, and the distance of the origin from the plane along it.
@@ -34,6 +34,14 @@ pub(crate) struct Route {
     pub(crate) shares_volumes: [bool; 2],
 }
 
+impl Route {
+    /// A route that culls nothing.
+    pub(crate) fn everywhere(bands: Option<Range<usize>>) -> Self {
+        let everything = Volumes { planes: Vec::new(), ends: vec![0] };
+        Self { bands, volumes: [everything, Volumes::default()], ..Self::default() }
+    }
+}
+
 /// Notes which volumes each route shares with the one before it.
 pub(crate) fn share_volumes(routes: &mut [Route]) {
     for index in 1..routes.len() {
@@ -53,6 +61,19 @@ pub(crate) struct Distances {
     /// The squared distance of each boundary: for an instance that was beyond it, for one that is
     /// new, and for one that was within it.
     pub(crate) boundaries: Vec<[f32; 3]>,
+}
+
+impl Distances {
+    pub(crate) fn has_margins(&self) -> bool {
+        self.boundaries.iter().any(|[beyond, _, within]| beyond != within)
+    }
+
+    /// Like `clone_from`, whose derive would allocate.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.basis = other.basis;
+        self.offsets.clone_from(&other.offsets);
+        self.boundaries.clone_from(&other.boundaries);
+    }
 }
 
 /// Instances at one moment.
@@ -107,8 +128,17 @@ fn cull_on<M: Math>(
         if has_bands {
             find_squares(math, spheres, distances, &mut places);
             if has_history {
-                find_bands(math, &places, &distances.boundaries, &mut last_bands[index]);
-                places = last_bands[index];
+                for at in (0..WORD).step_by(M::WIDTH) {
+                    let (square, last) =
+                        (load(math, &places, at), load(math, &last_bands[index], at));
+                    store(
+                        math,
+                        band_at(math, square, last, &distances.boundaries),
+                        &mut places,
+                        at,
+                    );
+                }
+                last_bands[index] = places;
             }
         }
         let mut is_known = [false; 2];
@@ -160,18 +190,6 @@ fn push_bits(mut bits: u64, first: u32, list: &mut Vec<u32>) {
 }
 
 #[inline(always)]
-fn load<M: Math>(math: M, floats: &[f32; WORD], at: usize) -> M::F {
-    let mut vector = math.splat(0.);
-    math.each(&mut vector).copy_from_slice(&floats[at..at + M::WIDTH]);
-    vector
-}
-
-#[inline(always)]
-fn store<M: Math>(math: M, mut vector: M::F, floats: &mut [f32; WORD], at: usize) {
-    floats[at..at + M::WIDTH].copy_from_slice(math.each(&mut vector));
-}
-
-#[inline(always)]
 fn bits_below<M: Math>(math: M, floats: &[f32; WORD], limit: f32) -> u64 {
     let mut bits = 0;
     for at in (0..WORD).step_by(M::WIDTH) {
@@ -199,7 +217,8 @@ fn interpolate<M: Math>(math: M, before: &Spheres, now: &Spheres, weight: f32, o
 fn find_squares<M: Math>(math: M, spheres: &Spheres, distances: &Distances, out: &mut [f32; WORD]) {
     let [x, y, z] = distances.basis;
     let is_only_scaled = [x[1], x[2], y[0], y[2], z[0], z[1]] == [0.; 6];
-    *out = [f32::INFINITY; WORD];
+    // Even an instance whose square overflows is in the last band.
+    *out = [f32::MAX; WORD];
     for offset in &distances.offsets {
         for at in (0..WORD).step_by(M::WIDTH) {
             let mut seen = [math.splat(0.); 3];
@@ -216,28 +235,19 @@ fn find_squares<M: Math>(math: M, spheres: &Spheres, distances: &Distances, out:
     }
 }
 
-/// Moves each instance from its last band to the one that its squared distance now gives it.
+/// The band at a squared distance, for an instance whose `last` band was this one or NaN.
 #[inline(always)]
-fn find_bands<M: Math>(
-    math: M,
-    squares: &[f32; WORD],
-    boundaries: &[[f32; 3]],
-    bands: &mut [f32; WORD],
-) {
-    for at in (0..WORD).step_by(M::WIDTH) {
-        let (last, square) = (load(math, bands, at), load(math, squares, at));
-        let mut band = math.splat(0.);
-        // Half way between the bands on either side of the boundary.
-        let mut middle = math.splat(0.5);
-        for &[beyond, new, within] in boundaries {
-            let boundary =
-                math.select(math.less(middle, last), math.splat(beyond), math.splat(new));
-            let boundary = math.select(math.less(last, middle), math.splat(within), boundary);
-            band = math.select(math.less(square, boundary), band, band + 1.);
-            middle = middle + 1.;
-        }
-        store(math, band, bands, at);
+pub(crate) fn band_at<M: Math>(math: M, square: M::F, last: M::F, boundaries: &[[f32; 3]]) -> M::F {
+    let mut band = math.splat(0.);
+    // Half way between the bands on either side of the boundary.
+    let mut middle = math.splat(0.5);
+    for &[beyond, new, within] in boundaries {
+        let boundary = math.select(math.less(middle, last), math.splat(beyond), math.splat(new));
+        let boundary = math.select(math.less(last, middle), math.splat(within), boundary);
+        band = math.select(math.less(square, boundary), band, band + 1.);
+        middle = middle + 1.;
     }
+    band
 }
 
 /// How far the origins are above a plane.

@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 
 use super::math::{Math, Rows};
-use crate::layout::{Layout, TransformFormat};
+use crate::layout::{Aabb, Layout, TransformFormat};
 
 /// The instances whose answers fill one `u64`.
 pub(crate) const WORD: usize = 64;
@@ -39,13 +39,13 @@ fn spheres_on<M: Math, const STRIDE: usize>(
     for (records, spheres) in words.iter().zip(spheres) {
         for at in (0..WORD).step_by(M::WIDTH) {
             let block = &records[at..at + M::WIDTH];
-            let mut sphere = if layout.transform == TransformFormat::Transform2d || STRIDE < 12 {
+            let sphere = if layout.transform == TransformFormat::Transform2d || STRIDE < 12 {
                 sphere::<_, STRIDE, 2>(math, block)
             } else {
                 sphere::<_, STRIDE, 3>(math, block)
             };
             for part in 0..4 {
-                spheres[part][at..at + M::WIDTH].copy_from_slice(math.each(&mut sphere[part]));
+                store(math, sphere[part], &mut spheres[part], at);
             }
         }
     }
@@ -92,4 +92,42 @@ fn sphere<M: Math, const STRIDE: usize, const N: usize>(
     }
     sphere[3] = math.sqrt(largest) + probe;
     sphere
+}
+
+/// The AABB around the origins of the finite instances.
+pub(crate) fn extent(level: Level, words: &[Spheres]) -> Aabb {
+    dispatch!(level, simd => extent_on(simd, words))
+}
+
+#[inline(always)]
+fn extent_on<M: Math>(math: M, words: &[Spheres]) -> Aabb {
+    let (mut low, mut high) = ([math.splat(f32::INFINITY); 3], [math.splat(f32::NEG_INFINITY); 3]);
+    for spheres in words {
+        for at in (0..WORD).step_by(M::WIDTH) {
+            let is_finite = math.less(load(math, &spheres[3], at), math.splat(f32::INFINITY));
+            for axis in 0..3 {
+                let origin = load(math, &spheres[axis], at);
+                low[axis] = math.select(is_finite, math.min(low[axis], origin), low[axis]);
+                high[axis] = math.select(is_finite, math.max(high[axis], origin), high[axis]);
+            }
+        }
+    }
+    let mut aabb = Aabb::EMPTY;
+    for axis in 0..3 {
+        aabb.min[axis] = math.least(low[axis]);
+        aabb.max[axis] = math.greatest(high[axis]);
+    }
+    aabb
+}
+
+#[inline(always)]
+pub(super) fn load<M: Math>(math: M, floats: &[f32; WORD], at: usize) -> M::F {
+    let mut vector = math.splat(0.);
+    math.each(&mut vector).copy_from_slice(&floats[at..at + M::WIDTH]);
+    vector
+}
+
+#[inline(always)]
+pub(super) fn store<M: Math>(math: M, mut vector: M::F, floats: &mut [f32; WORD], at: usize) {
+    floats[at..at + M::WIDTH].copy_from_slice(math.each(&mut vector));
 }

@@ -11,6 +11,8 @@ pub(crate) struct VisibilityRange {
     pub(crate) limits: [f32; 2],
     /// The hysteresis at each limit.
     pub(crate) margins: [f32; 2],
+    /// How far to either side of each limit the node fades.
+    pub(crate) fades: [f32; 2],
 }
 
 impl VisibilityRange {
@@ -19,24 +21,48 @@ impl VisibilityRange {
     }
 }
 
-/// The distance and the margin of each boundary between two bands, from near to far.
+/// Where two bands meet.
+#[derive(Clone, Copy)]
+struct Boundary {
+    distance: f32,
+    margin: f32,
+    fade: f32,
+}
+
+/// From near to far.
 #[derive(Default)]
-pub(crate) struct Boundaries(Vec<[f32; 2]>);
+pub(crate) struct Boundaries(Vec<Boundary>);
 
 impl Boundaries {
     /// Where ranges meet, the larger margin holds.
     pub(crate) fn set(&mut self, ranges: impl Iterator<Item = VisibilityRange>) {
-        let ends = ranges
-            .flat_map(|range| [0, 1].map(|end| [range.limits[end], range.margins[end].max(0.)]));
+        let ends = ranges.flat_map(|VisibilityRange { limits, margins, fades }| {
+            [0, 1].map(|end| Boundary {
+                distance: limits[end],
+                margin: margins[end].max(0.),
+                fade: fades[end].max(0.),
+            })
+        });
         self.0.clear();
-        self.0.extend(ends.filter(|&[limit, _]| limit > 0.));
-        self.0.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(b[1].total_cmp(&a[1])));
-        self.0.dedup_by_key(|boundary| boundary[0]);
+        self.0.extend(ends.filter(|boundary| boundary.distance > 0.));
+        self.0.sort_unstable_by(|a, b| a.distance.total_cmp(&b.distance));
+        self.0.dedup_by(|next, kept| {
+            if next.distance == kept.distance {
+                kept.margin = kept.margin.max(next.margin);
+                kept.fade = kept.fade.max(next.fade);
+            }
+            next.distance == kept.distance
+        });
+    }
+
+    pub(crate) fn fades(&self) -> impl Iterator<Item = f32> {
+        self.0.iter().map(|boundary| boundary.fade)
     }
 
     /// The bands of a range, unless that has no limit.
     pub(crate) fn bands_of(&self, range: VisibilityRange) -> Option<Range<usize>> {
-        let after = |limit: f32| self.0.iter().filter(|boundary| boundary[0] <= limit).count();
+        let after =
+            |limit: f32| self.0.iter().filter(|boundary| boundary.distance <= limit).count();
         let [begin, end] = range.limits;
         let end = if end > 0. { after(end) } else { self.0.len() + 1 };
         range.is_limited().then_some(after(begin)..end)
@@ -48,7 +74,7 @@ impl Boundaries {
         out.boundaries.clear();
         out.offsets.clear();
         out.basis = to_world.rows.map(narrow);
-        for &[limit, margin] in &self.0 {
+        for &Boundary { distance: limit, margin, .. } in &self.0 {
             out.boundaries
                 .push([(limit - margin).max(0.), limit, limit + margin].map(|at| at * at));
         }
@@ -56,4 +82,12 @@ impl Boundaries {
             out.offsets.extend(eyes.iter().map(|&eye| narrow(difference(to_world.origin, eye))));
         }
     }
+}
+
+/// The most nodes that draw one instance, given the bands of each that has a range.
+pub(crate) fn most_at_once(nodes: &[Option<Range<usize>>]) -> usize {
+    let at = |band: usize| {
+        nodes.iter().filter(|bands| bands.as_ref().is_none_or(|it| it.contains(&band))).count()
+    };
+    nodes.iter().map(|bands| at(bands.as_ref().map_or(0, |bands| bands.start))).max().unwrap_or(0)
 }

@@ -3,7 +3,7 @@
 
 pub(crate) mod limit;
 pub(crate) mod slots;
-mod stride;
+pub(crate) mod stride;
 
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod atlas;
@@ -45,5 +45,7 @@ pub(crate) mod storage;
 pub(crate) mod timeline;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod transfer;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod uniforms;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod view;

@@ -3,9 +3,10 @@
 use std::array::from_fn;
 
 use super::view::{Affine, Camera, Point, Uv, difference, length};
+use crate::kernel::cull::Volumes;
 use crate::layout::vector::{axes, cross, dot, origin};
 use crate::layout::{Aabb, Layout, TransformFormat};
-use crate::spatial::ray::Ray;
+use crate::spatial::ray::{Ray, nearer};
 
 pub(crate) type Triangle = [[f32; 3]; 3];
 
@@ -18,14 +19,6 @@ pub(crate) enum Shape<'a> {
     Sphere(f32),
 }
 
-/// The records that one node has drawn, and where.
-#[derive(Clone, Copy)]
-pub(crate) struct Drawn<'a> {
-    pub(crate) records: &'a [f32],
-    pub(crate) layout: Layout,
-    pub(crate) to_world: &'a Affine,
-}
-
 /// The points `from + t * direction`, for `t` in a span.
 #[derive(Clone, Copy)]
 struct Segment {
@@ -34,112 +27,175 @@ struct Segment {
     span: [f64; 2],
 }
 
-impl Drawn<'_> {
-    /// The slot of the nearest instance at a place in the picture, and its distance in the world.
-    /// In 2D it is the last one drawn there, at a distance of 0.
-    pub(crate) fn pick(&self, camera: &Camera, uv: Uv, shape: Shape<'_>) -> Option<(usize, f64)> {
-        let is_2d = self.layout.transform == TransformFormat::Transform2d;
-        let segment = self.segment(camera, uv, is_2d)?;
-        let mut nearest = None;
-        let mut consider = |slot: usize, distance: Option<f64>| {
-            let Some(distance) = distance.map(|distance| if is_2d { 0. } else { distance }) else {
-                return;
-            };
-            // A tie goes to the instance that is drawn last.
-            if nearest
-                .is_none_or(|(other, best)| distance < best || distance == best && slot > other)
-            {
-                nearest = Some((slot, distance));
-            }
+/// The ray under a point of the picture, in the space of one node's records.
+pub(crate) struct Aim<'a> {
+    /// Its `t` is the distance in the world.
+    segment: Segment,
+    /// The same in `f32`, for AABBs.
+    ray: Ray,
+    layout: Layout,
+    shape: Shape<'a>,
+}
+
+impl<'a> Aim<'a> {
+    /// `None` outside the picture, or where nothing can be met.
+    pub(crate) fn new(
+        camera: &Camera,
+        uv: Uv,
+        to_world: &Affine,
+        layout: Layout,
+        shape: Shape<'a>,
+    ) -> Option<Self> {
+        if !uv.iter().all(|at| (0. ..=1.).contains(at)) {
+            return None;
+        }
+        let [near, far] = [camera.lens.near, camera.lens.far].map(|depth| camera.point(uv, depth));
+        let from = if camera.lens.is_orthogonal { near } else { camera.to_world.origin };
+        let mut span = [near, far].map(|end| length(difference(end, from)));
+        let direction = difference(far, from).map(|entry| entry / span[1]);
+        let mut aabb = if let Shape::Mesh(_, aabb) = shape { aabb } else { Aabb::default() };
+        if is_2d(layout) {
+            // A canvas ignores the depth of a mesh.
+            span = [f64::NEG_INFINITY, f64::INFINITY];
+            aabb.min[2] = -1.;
+            aabb.max[2] = 1.;
+        }
+        let to_local = to_world.inverse()?;
+        let segment = Segment {
+            from: to_local.apply(from),
+            direction: to_local.apply_basis(direction),
+            span,
         };
-        match shape {
+        let [from, direction] =
+            [segment.from, segment.direction].map(|it| it.map(|entry| entry as f32));
+        // The ray has been rounded to `f32`, and a flat mesh has no room for that.
+        let slack = (0..3).map(|axis| aabb.max[axis] - aabb.min[axis]).fold(0., f32::max) * 0.01;
+        Some(Self { segment, ray: Ray::new(aabb.grow(slack), from, direction)?, layout, shape })
+    }
+
+    /// The least distance of a hit among instances whose meshes and origins are in an AABB.
+    pub(crate) fn enter(&self, aabb: &Aabb) -> Option<f64> {
+        let mut aabb = aabb.grow(if let Shape::Sphere(radius) = self.shape { radius } else { 0. });
+        if is_2d(self.layout) {
+            aabb.min[2] = -2.;
+            aabb.max[2] = 2.;
+        }
+        self.ray.enter(&aabb)
+    }
+
+    /// The slot of the nearest instance that `is_drawn`, and its distance in the world. In 2D it is
+    /// the last one drawn there, at a distance of 0.
+    pub(crate) fn cast(
+        &self,
+        records: &[f32],
+        is_drawn: impl Fn(usize) -> bool,
+    ) -> Option<(usize, f64)> {
+        let record = |slot: usize| &records[slot * self.layout.stride()..];
+        let flat = |distance: f64| if is_2d(self.layout) { 0. } else { distance };
+        let mut nearest = None;
+        match self.shape {
             Shape::Sphere(radius) => {
-                for (slot, record) in self.records.chunks_exact(self.layout.stride()).enumerate() {
-                    consider(slot, segment.meet_sphere(self.origin(record), radius.into()));
+                for slot in 0..records.len() / self.layout.stride() {
+                    let distance = self
+                        .segment
+                        .meet_sphere(origin_of(record(slot), self.layout), radius.into());
+                    if let Some(distance) = distance.filter(|_| is_drawn(slot)) {
+                        nearest = nearer(nearest, (slot, flat(distance)));
+                    }
                 }
             }
-            Shape::Mesh(triangles, aabb) => {
-                let mut best = f64::INFINITY;
-                for (entry, slot) in self.candidates(segment, aabb)? {
-                    if entry > best && !is_2d {
+            Shape::Mesh(triangles, _) => {
+                let mut met = Vec::new();
+                self.ray
+                    .each_met(records, self.layout, |slot, entry| met.push((flat(entry), slot)));
+                met.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+                for (entry, slot) in met.into_iter().filter(|&(_, slot)| is_drawn(slot)) {
+                    if nearest.is_some_and(|(_, best)| best < entry) {
                         break;
                     }
-                    let distance =
-                        self.in_instance(segment, slot).and_then(|it| it.meet_mesh(triangles));
-                    best = best.min(distance.unwrap_or(f64::INFINITY));
-                    consider(slot, distance);
+                    if let Some(distance) =
+                        self.in_mesh(record(slot)).and_then(|it| it.meet_mesh(triangles))
+                    {
+                        nearest = nearer(nearest, (slot, flat(distance)));
+                    }
                 }
             }
         }
         nearest
     }
 
-    /// The slots of the instances whose origins are between two corners of the picture.
-    pub(crate) fn in_rect(
-        &self,
+    /// `None` for an instance that is scaled to nothing along an axis.
+    fn in_mesh(&self, record: &[f32]) -> Option<Segment> {
+        let columns = axes(record, self.layout.transform.rows());
+        let rows = from_fn(|row| columns.map(|axis| axis[row].into()));
+        let to_mesh = Affine { rows, origin: origin_of(record, self.layout) }.inverse()?;
+        let Segment { from, direction, span } = self.segment;
+        Some(Segment { from: to_mesh.apply(from), direction: to_mesh.apply_basis(direction), span })
+    }
+}
+
+/// A rectangle of the picture, for the records of one node.
+pub(crate) struct Marquee {
+    /// It sees the rectangle alone.
+    camera: Camera,
+    to_world: Affine,
+    to_camera: Affine,
+    layout: Layout,
+    volume: Volumes,
+}
+
+impl Marquee {
+    /// `None` if the rectangle between the two corners holds nothing of the picture.
+    pub(crate) fn new(
         camera: &Camera,
-        [low, high]: [Uv; 2],
-    ) -> impl Iterator<Item = usize> {
-        let to_camera = camera.to_world.inverse();
-        let is_inside = move |record: &[f32]| {
-            let uv = camera.uv(to_camera?.apply(self.to_world.apply(self.origin(record))))?;
-            Some((0..2).all(|axis| (low[axis].max(0.)..=high[axis].min(1.)).contains(&uv[axis])))
-        };
-        let records = self.records.chunks_exact(self.layout.stride()).enumerate();
-        records.filter(move |(_, record)| is_inside(record) == Some(true)).map(|(slot, _)| slot)
-    }
-
-    fn origin(&self, record: &[f32]) -> Point {
-        origin(record, self.layout.transform.rows()).map(f64::from)
-    }
-
-    /// The ray in the records' space, with `t` the distance in the world.
-    fn segment(&self, camera: &Camera, uv: Uv, is_2d: bool) -> Option<Segment> {
-        let [near, far] = [camera.lens.near, camera.lens.far].map(|depth| camera.point(uv, depth));
-        let from = if camera.lens.is_orthogonal { near } else { camera.to_world.origin };
-        let span = [near, far].map(|end| length(difference(end, from)));
-        let direction = difference(far, from).map(|entry| entry / span[1]);
-        let to_local = self.to_world.inverse()?;
-        Some(Segment {
-            from: to_local.apply(from),
-            direction: to_local.apply_basis(direction),
-            // A canvas ignores the depth of a mesh.
-            span: if is_2d { [f64::NEG_INFINITY, f64::INFINITY] } else { span },
+        [a, b]: [Uv; 2],
+        to_world: &Affine,
+        layout: Layout,
+    ) -> Option<Self> {
+        let low: Uv = from_fn(|axis| a[axis].min(b[axis]).max(0.));
+        let high: Uv = from_fn(|axis| a[axis].max(b[axis]).min(1.));
+        if a.iter().chain(&b).any(|at| at.is_nan()) || low[0] >= high[0] || low[1] >= high[1] {
+            return None;
+        }
+        let camera = Camera { lens: camera.lens.part([low, high]), ..*camera };
+        let mut volume = Volumes::default();
+        volume.add(camera.hull(f64::INFINITY).faces(), to_world);
+        Some(Self {
+            camera,
+            to_world: *to_world,
+            to_camera: camera.to_world.inverse()?,
+            layout,
+            volume,
         })
     }
 
-    /// The instances whose AABB the ray meets, from the one that it enters first.
-    fn candidates(&self, segment: Segment, mut aabb: Aabb) -> Option<Vec<(f64, usize)>> {
-        if self.layout.transform == TransformFormat::Transform2d {
-            aabb.min[2] = -1.;
-            aabb.max[2] = 1.;
-        }
-        let [from, direction] =
-            [segment.from, segment.direction].map(|it| it.map(|entry| entry as f32));
-        // The ray has been rounded to `f32`, and a flat mesh has no room for that.
-        let slack = (0..3).map(|axis| aabb.max[axis] - aabb.min[axis]).fold(0., f32::max) * 0.01;
-        let mut found = Vec::new();
-        Ray::new(aabb.grow(slack), from, direction)?.each_met(
-            self.records,
-            self.layout,
-            |slot, entry| {
-                found.push((entry, slot));
-            },
-        );
-        found.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        Some(found)
+    /// Whether an origin in this AABB may be in the rectangle.
+    pub(crate) fn may_touch(&self, aabb: &Aabb) -> bool {
+        self.volume.planes.iter().all(|plane| {
+            let deepest =
+                |axis: usize| (plane[axis] * aabb.min[axis]).max(plane[axis] * aabb.max[axis]);
+            deepest(0) + deepest(1) + deepest(2) + plane[3] >= 0.
+        })
     }
 
-    /// `None` for an instance that is scaled to nothing along an axis.
-    fn in_instance(&self, segment: Segment, slot: usize) -> Option<Segment> {
-        let record = &self.records[slot * self.layout.stride()..];
-        let columns = axes(record, self.layout.transform.rows());
-        let rows = from_fn(|row| columns.map(|axis| axis[row].into()));
-        let to_mesh = Affine { rows, origin: self.origin(record) }.inverse()?;
-        let (from, direction) =
-            (to_mesh.apply(segment.from), to_mesh.apply_basis(segment.direction));
-        Some(Segment { from, direction, ..segment })
+    /// The slots of the instances whose origins are in the rectangle.
+    pub(crate) fn slots(&self, records: &[f32]) -> impl Iterator<Item = usize> {
+        let is_inside = |record: &[f32]| {
+            let world = self.to_world.apply(origin_of(record, self.layout));
+            let uv = self.camera.uv(self.to_camera.apply(world));
+            uv.is_some_and(|uv| uv.iter().all(|at| (0. ..=1.).contains(at)))
+        };
+        let records = records.chunks_exact(self.layout.stride()).enumerate();
+        records.filter(move |(_, record)| is_inside(record)).map(|(slot, _)| slot)
     }
+}
+
+fn is_2d(layout: Layout) -> bool {
+    layout.transform == TransformFormat::Transform2d
+}
+
+fn origin_of(record: &[f32], layout: Layout) -> Point {
+    origin(record, layout.transform.rows()).map(f64::from)
 }
 
 impl Segment {

@@ -4,6 +4,7 @@
 use super::stride::with_stride;
 use crate::layout::{Format, Layout};
 
+#[inline]
 pub(crate) fn is_finite(record: &[f32], layout: Layout) -> bool {
     record[..layout.transform.floats()].iter().fold(true, |all, float| all & float.is_finite())
 }

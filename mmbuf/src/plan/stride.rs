@@ -14,4 +14,4 @@ macro_rules! with_stride {
     };
 }
 
-pub(super) use with_stride;
+pub(crate) use with_stride;

@@ -36,6 +36,8 @@ pub(crate) struct TransferFacts {
     pub(crate) is_reordered: bool,
     /// Whether the coming frames would gain by patches, which need a buffer with one half.
     pub(crate) wants_patches: bool,
+    /// Whether the engine keeps a copy of the records anyway, which its setters change cheaply.
+    pub(crate) has_cheap_setters: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +45,8 @@ pub(crate) enum Transfer {
     Nothing,
     /// Write the changed slots to the GPU's buffer.
     Patch,
+    /// Call the per-instance setters for the changed slots.
+    Setters,
     /// Call `set_buffer`.
     Set,
     /// Allocate a new buffer, which has no earlier frame in it, and set that.
@@ -54,6 +58,7 @@ pub(crate) fn choose(facts: TransferFacts) -> Transfer {
         _ if facts.is_new => Transfer::Set,
         (Changes::None, _) => Transfer::Nothing,
         (Changes::Few, Halves::One) => Transfer::Patch,
+        (Changes::Few, Halves::NoDevice) if facts.has_cheap_setters => Transfer::Setters,
         (_, Halves::One | Halves::NoDevice) => Transfer::Set,
         // The 2D shader reads only the first half, and a new buffer gets both halves filled.
         _ if facts.is_2d || facts.is_reordered => Transfer::Replace,
@@ -64,7 +69,7 @@ pub(crate) fn choose(facts: TransferFacts) -> Transfer {
 
 #[cfg(test)]
 mod tests {
-    use super::Transfer::{Nothing, Patch, Replace, Set};
+    use super::Transfer::{Nothing, Patch, Replace, Set, Setters};
     use super::*;
 
     #[test]
@@ -76,11 +81,13 @@ mod tests {
             is_2d: false,
             is_reordered: false,
             wants_patches: false,
+            has_cheap_setters: false,
         };
         let all = [Halves::NoDevice, Halves::OutOfReach, Halves::Unknown, Halves::One, Halves::Two];
         let few = TransferFacts { changes: Changes::Few, ..plain };
         for (facts, expected) in [
             (plain, [Set; 5]),
+            (TransferFacts { has_cheap_setters: true, ..few }, [Setters, Set, Set, Patch, Set]),
             (few, [Set, Set, Set, Patch, Set]),
             (TransferFacts { changes: Changes::None, is_2d: true, ..plain }, [Nothing; 5]),
             (TransferFacts { is_new: true, is_2d: true, ..few }, [Set; 5]),

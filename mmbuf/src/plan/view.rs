@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use crate::kernel::cull::Volumes;
+use crate::layout::Aabb;
 use crate::layout::vector::{cross, dot};
 
 pub(crate) type Point = [f64; 3];
@@ -72,6 +73,13 @@ impl Lens {
         }
     }
 
+    /// The lens that sees only the part of the picture from a top left to a bottom right.
+    pub(crate) fn part(self, [[left, top], [right, bottom]]: [Uv; 2]) -> Self {
+        let x = |u: f64| self.low[0] + (self.high[0] - self.low[0]) * u;
+        let y = |v: f64| self.high[1] + (self.low[1] - self.high[1]) * v;
+        Self { low: [x(left), y(bottom)], high: [x(right), y(top)], ..self }
+    }
+
     /// The lens with a border of two pixels, for jitter and snapping, on a picture of `pixels`.
     pub(crate) fn with_border(self, pixels: [f64; 2]) -> Self {
         let border: [f64; 2] =
@@ -110,6 +118,19 @@ impl Camera {
         let uv =
             [(x / scale - low[0]) / (high[0] - low[0]), (y / scale - high[1]) / (low[1] - high[1])];
         (near..=far).contains(&-z).then_some(uv)
+    }
+
+    /// The depth by which the engine sorts a transparent object with this AABB.
+    pub(crate) fn sorting_depth(&self, aabb: Aabb, to_world: &Affine) -> f64 {
+        let [min, max] = [aabb.min, aabb.max].map(|corner| corner.map(f64::from));
+        let centre = to_world.apply(from_fn(|axis| (min[axis] + max[axis]) / 2.));
+        let seen = difference(centre, self.to_world.origin);
+        if !self.lens.is_orthogonal {
+            return length(seen);
+        }
+        let half = to_world.rows.map(|row| dot(row.map(f64::abs), difference(max, min)) / 2.);
+        let back = self.to_world.axis(2);
+        -dot(back, seen) - dot(back.map(f64::abs), half)
     }
 
     /// What the camera sees, up to a depth of `far` at most.

@@ -2,97 +2,83 @@
 
 use arrayvec::ArrayVec;
 
-use super::dense::Handle;
-use super::tree::{NodeId, Place};
+use super::arena::Id;
+use super::policy::{Key, MOST_PATCHES, MOVING};
 use crate::layout::Aabb;
 
-/// With more changed slots than this, the whole chunk is sent.
-const MOST_PATCHES: usize = 8;
-
 #[derive(Clone, Copy)]
-pub(super) struct Member {
-    pub(super) handle: Handle,
-    /// The round in which its record last changed.
-    pub(super) changed: u32,
+pub(crate) struct Member {
+    pub(crate) id: Id,
+    /// The upload in which its record last changed.
+    pub(super) changed: u16,
+    /// Its band of distance, when that was last found for it alone.
+    pub(super) band: Option<u8>,
 }
 
 /// What has changed since the chunk was last sent.
 #[derive(Default)]
 pub(crate) struct Unsent {
     /// Whether the chunk is in the partition's list of those to send.
-    pub(super) listed: bool,
+    pub(super) is_listed: bool,
     pub(crate) slots: ArrayVec<u32, MOST_PATCHES>,
     pub(crate) all_slots: bool,
     /// Whether a slot has another instance than it had.
-    pub(crate) reshuffled: bool,
+    pub(crate) is_reordered: bool,
     /// Each instance's record as it was last sent, if motion is kept and any has changed.
     pub(crate) before: Vec<f32>,
 }
 
+impl Unsent {
+    pub(crate) fn has_records(&self) -> bool {
+        self.all_slots || !self.slots.is_empty()
+    }
+}
+
 pub(crate) struct Chunk {
-    pub(super) members: Vec<Member>,
+    pub(crate) members: Vec<Member>,
     pub(crate) records: Vec<f32>,
     /// Holds every instance, and may be loose until the chunk is tidied.
     pub(crate) aabb: Aabb,
     pub(crate) unsent: Unsent,
-    /// The lowest and the highest place that the tree has sent here.
-    pub(super) home: [Place; 2],
-    pub(super) node: NodeId,
-    /// Whether it is for instances that keep moving.
-    pub(super) moving: bool,
-    /// Whether it is in the partition's queue of those to tidy.
-    pub(super) untidy: bool,
+    /// Holds the key of every instance, and no key of another chunk's.
+    pub(super) span: [Key; 2],
+    /// Whether it is in the partition's queue of those whose AABB may shrink.
+    pub(super) is_loose: bool,
     /// Whether it has taken instances that `aabb` does not hold yet.
-    pub(super) unmeasured: bool,
+    pub(super) is_unmeasured: bool,
 }
 
-pub(super) const NOWHERE: [Place; 2] = [[u32::MAX; 4], [0; 4]];
-
-impl Chunk {
-    pub(super) fn new(moving: bool) -> Self {
+impl Default for Chunk {
+    fn default() -> Self {
         Self {
             members: Vec::new(),
             records: Vec::new(),
             aabb: Aabb::EMPTY,
             unsent: Unsent::default(),
-            home: NOWHERE,
-            node: 0,
-            moving,
-            untidy: false,
-            unmeasured: false,
+            span: [0; 2],
+            is_loose: false,
+            is_unmeasured: false,
         }
     }
+}
 
+impl Chunk {
     pub(crate) fn len(&self) -> usize {
         self.members.len()
     }
 
-    pub(super) fn handles(&self) -> impl Iterator<Item = Handle> {
-        self.members.iter().map(|member| member.handle)
+    /// Whether it is for instances that keep moving.
+    pub(super) fn is_moving(&self) -> bool {
+        self.span[0] >= MOVING
     }
 
-    /// Those of a new set of records that are not the chunk's own.
-    pub(super) fn differing<'a>(
-        &self,
-        records: &'a [f32],
-    ) -> impl Iterator<Item = (Handle, &'a [f32])> {
-        let stride = records.len() / self.len();
-        let pairs = self.records.chunks_exact(stride).zip(records.chunks_exact(stride));
-        self.handles()
-            .zip(pairs)
-            .filter_map(|(handle, (old, new))| (!same_bits(old, new)).then_some((handle, new)))
-    }
-
-    pub(crate) fn record(&self, slot: usize, stride: usize) -> &[f32] {
+    pub(super) fn record(&self, slot: usize, stride: usize) -> &[f32] {
         &self.records[slot * stride..][..stride]
     }
 
-    /// The record as it was last sent.
-    pub(super) fn before(&self, slot: usize, stride: usize) -> &[f32] {
-        self.unsent
-            .before
-            .get(slot * stride..(slot + 1) * stride)
-            .unwrap_or(self.record(slot, stride))
+    /// The record as it was last sent, if that may differ.
+    pub(super) fn before(&self, slot: usize, stride: usize) -> Option<&[f32]> {
+        self.unsent.before.get(slot * stride..(slot + 1) * stride)
     }
 
     /// Keeps the records as they were last sent, before any of them changes.
@@ -107,17 +93,25 @@ impl Chunk {
         self.note(slot);
     }
 
-    /// Adds an instance, with its record as it was last sent if that differs.
+    /// Adds instances, with their records as they were last sent if those may differ.
     #[inline]
-    pub(super) fn push(&mut self, member: Member, record: &[f32], before: Option<&[f32]>) {
+    pub(super) fn extend(
+        &mut self,
+        members: impl Iterator<Item = Member>,
+        records: &[f32],
+        before: Option<&[f32]>,
+    ) {
         if before.is_some() || !self.unsent.before.is_empty() {
             self.keep_before();
-            self.unsent.before.extend_from_slice(before.unwrap_or(record));
+            self.unsent.before.extend_from_slice(before.unwrap_or(records));
         }
-        self.note(self.len());
-        self.unsent.reshuffled = true;
-        self.members.push(member);
-        self.records.extend_from_slice(record);
+        let first = self.len();
+        self.members.extend(members);
+        self.records.extend_from_slice(records);
+        for slot in (first..self.len()).take(MOST_PATCHES + 1) {
+            self.note(slot);
+        }
+        self.unsent.is_reordered = true;
     }
 
     /// Removes an instance, and gives its slot to the last one.
@@ -132,37 +126,12 @@ impl Chunk {
         }
         if slot < self.len() {
             self.note(slot);
-            self.unsent.reshuffled = true;
         }
+        self.unsent.is_reordered = true;
     }
 
     fn note(&mut self, slot: usize) {
         self.unsent.all_slots |= self.unsent.slots.try_push(slot as u32).is_err();
-    }
-
-    #[inline]
-    pub(super) fn extend_home(&mut self, place: &Place) {
-        let [low, high] = self.home;
-        self.home = [
-            std::array::from_fn(|axis| low[axis].min(place[axis])),
-            std::array::from_fn(|axis| high[axis].max(place[axis])),
-        ];
-    }
-
-    /// The axis of space along which its home is longest, and that length.
-    #[inline]
-    pub(super) fn longest_side(&self) -> (usize, u32) {
-        let side = |axis: usize| (axis, self.home[1][axis].saturating_sub(self.home[0][axis]));
-        [side(2), side(1)].into_iter().fold(side(0), |a, b| if b.1 > a.1 { b } else { a })
-    }
-
-    /// Whether a place is in its home, or at most `margin` outside.
-    pub(super) fn is_near(&self, place: &Place, margin: u32) -> bool {
-        let [low, high] = self.home;
-        (0..3).all(|axis| {
-            (low[axis].saturating_sub(margin)..=high[axis].saturating_add(margin))
-                .contains(&place[axis])
-        })
     }
 }
 

@@ -1,13 +1,20 @@
-//! Instances by place: rays, chunks, and what has changed. Nothing here calls an engine.
+//! Instances by place: rays, chunks, their levels, and what has changed. Nothing here calls an
+//! engine.
 
 pub(crate) mod ray;
 
 #[cfg(any(feature = "godot", test))]
+pub(crate) mod arena;
+#[cfg(any(feature = "godot", test))]
 pub(crate) mod chunk;
 #[cfg(any(feature = "godot", test))]
-pub(crate) mod dense;
+pub(crate) mod detail;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod partition;
+#[cfg(any(feature = "godot", test))]
+pub(crate) mod policy;
+#[cfg(any(feature = "godot", test))]
+mod queries;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod store;
 #[cfg(test)]

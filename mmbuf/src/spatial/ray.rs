@@ -9,7 +9,8 @@ use crate::layout::{Aabb, Layout};
 use crate::pack::pack_into;
 
 /// The nearest instance whose `mesh` box, under its transform, the ray meets: its index, and the
-/// distance in lengths of `direction`, which is zero from inside.
+/// distance in lengths of `direction`, which is zero from inside. A tie goes to the last
+/// instance, which is drawn on top.
 ///
 /// A 2D instance lies at Z = 0. One that is not finite, or is scaled to a line or a point, is
 /// never met. This tries every instance, so for many rays see `godot::Chunks`.
@@ -28,14 +29,22 @@ pub fn raycast<T: MultiMeshInstance>(
     direction: [f32; 3],
 ) -> Option<(usize, f32)> {
     const RUN: usize = 128;
-    let (mut ray, mut nearest) = (Ray::new(mesh, from, direction)?, None);
+    let (ray, mut nearest) = (Ray::new(mesh, from, direction)?, None);
     let mut floats = [0.; RUN * 20];
     for (run, items) in items.chunks(RUN).enumerate() {
         let floats = &mut floats[..items.len() * T::STRIDE];
         pack_into(items, floats).ok()?;
-        nearest = ray.cast(floats, T::LAYOUT).map(|index| run * RUN + index).or(nearest);
+        if let Some((index, distance)) = ray.cast(floats, T::LAYOUT) {
+            nearest = nearer(nearest, (run * RUN + index, distance));
+        }
     }
-    nearest.map(|index| (index, ray.nearest as f32))
+    nearest.map(|(index, distance)| (index, distance as f32))
+}
+
+/// The nearer of the hit so far and another. Each is an index and a distance, and a tie goes to the
+/// higher index.
+pub(crate) fn nearer(nearest: Option<(usize, f64)>, hit: (usize, f64)) -> Option<(usize, f64)> {
+    nearest.filter(|best| (best.1, hit.0) < (hit.1, best.0)).or(Some(hit))
 }
 
 #[derive(Clone, Copy)]
@@ -43,36 +52,25 @@ pub(crate) struct Ray {
     mesh: Aabb,
     from: [f32; 3],
     direction: [f32; 3],
-    /// The distance of the nearest instance so far.
-    pub(crate) nearest: f64,
 }
 
 impl Ray {
     /// `None` unless the ray is finite and the box valid.
     pub(crate) fn new(mesh: Aabb, from: [f32; 3], direction: [f32; 3]) -> Option<Self> {
         let finite = from.iter().chain(&direction).all(|float| float.is_finite());
-        finite.then_some(Self {
-            mesh: mesh.validate().ok()?,
-            from,
-            direction,
-            nearest: f64::INFINITY,
-        })
+        finite.then_some(Self { mesh: mesh.validate().ok()?, from, direction })
     }
 
-    /// The index of the nearest record that it meets, if that is nearer than any before.
-    pub(crate) fn cast(&mut self, floats: &[f32], layout: Layout) -> Option<usize> {
-        let (mut found, Self { mesh, from, direction, .. }) = (None, *self);
-        near_line(floats, layout, &mesh, [from, direction], &mut |index| {
-            let record = &floats[index * layout.stride()..][..layout.transform.floats()];
-            if let Some(distance) = self.meet(record) {
-                (self.nearest, found) = (distance, Some(index));
-            }
+    /// The index of the nearest record that it meets, and the distance.
+    pub(crate) fn cast(&self, floats: &[f32], layout: Layout) -> Option<(usize, f64)> {
+        let mut nearest = None;
+        self.each_met(floats, layout, |index, distance| {
+            nearest = nearer(nearest, (index, distance))
         });
-        found
+        nearest
     }
 
     /// Calls `met` with each record that the ray meets, and the distance.
-    #[cfg(any(feature = "godot", test))]
     pub(crate) fn each_met(&self, floats: &[f32], layout: Layout, mut met: impl FnMut(usize, f64)) {
         near_line(floats, layout, &self.mesh, [self.from, self.direction], &mut |index| {
             if let Some(distance) =
@@ -83,9 +81,9 @@ impl Ray {
         });
     }
 
-    /// Where it enters a box that was measured in `f32`, if that is before the nearest instance.
+    /// Where it enters a box that was measured in `f32`.
     pub(crate) fn enter(&self, aabb: &Aabb) -> Option<f64> {
-        let mut span = [0., self.nearest];
+        let mut span = [0., f64::INFINITY];
         for axis in 0..3 {
             let [min, max, from] = [aabb.min, aabb.max, self.from].map(|at| f64::from(at[axis]));
             let rounding = (min.abs() + max.abs()) * 1e-6;
@@ -115,14 +113,13 @@ impl Ray {
         };
         let normals: [[f64; 3]; 3] =
             from_fn(|axis| cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]));
-        let mut span = normals.into_iter().try_fold([0., self.nearest], between)?;
+        let mut span = normals.into_iter().try_fold([0., f64::INFINITY], between)?;
         if dot(normals[0], axes[0]) == 0. {
             // A flattened box has its other planes standing on its edges.
             let flat = normals.into_iter().find(|&normal| normal != [0.; 3])?;
             span = axes.map(|axis| cross(flat, axis)).into_iter().try_fold(span, between)?;
         }
-        (span[0] < self.nearest && transform.iter().all(|float| float.is_finite()))
-            .then_some(span[0])
+        (span[0].is_finite() && transform.iter().all(|float| float.is_finite())).then_some(span[0])
     }
 }
 

@@ -1,69 +1,107 @@
-//! The user's instances by handle, and which of them may have changed.
+//! The user's instances by handle, and which of them the partition has yet to hear about.
 
 use std::cell::RefCell;
 
-use super::dense::{Dense, Handle};
+use super::arena::{Arena, Handle, Id};
+use super::chunk::same_bits;
 use super::partition::Partition;
+use super::policy::{self, Grid, Key};
 use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
+use crate::layout::Aabb;
+use crate::layout::vector::origin;
 use crate::pack::{Items, drive};
 use crate::plan::limit::Limit;
 use crate::plan::select::Select;
+use crate::plan::slots::is_finite;
 use crate::plan::storage::Limited;
 
 /// Instances that are packed at a time, so that they are still in the cache when they are placed.
-const RUN: usize = 256;
+const RUN: usize = 128;
 
-/// From this many on, instances are sorted before they are placed.
-const MANY: usize = 32_768;
+/// How many instances are compared to tell whether most have changed.
+const SAMPLE: usize = 64;
 
 pub(crate) struct Store<T> {
-    items: Dense<T>,
+    items: Arena<T>,
     /// Queries bring the partition up to date through `&self`.
     touched: RefCell<Touched>,
-    /// The chunk and the index at which regrouping goes on.
-    regrouped: (usize, usize),
 }
 
 #[derive(Default)]
 struct Touched {
-    /// Inserted, removed or lent out for writing. One may be here several times.
-    handles: Vec<Handle>,
+    inserted: Vec<Id>,
+    /// Removed or lent out for writing. One may be here several times.
+    edited: Vec<Id>,
     /// Whether any instance may have changed, beyond those.
     all: bool,
-    cleared: bool,
+    /// Whether the partition must forget what it has.
+    is_new: bool,
     packed: Vec<f32>,
-    /// The records of chunks in which few have changed, and their handles.
-    later: (Vec<Handle>, Vec<f32>),
+}
+
+/// An instance that has no seat yet.
+#[derive(Clone, Copy)]
+struct Arrival {
+    place: u64,
+    id: Id,
+}
+
+impl Arrival {
+    fn key(&self) -> Key {
+        policy::key(false, self.place, self.id.serial)
+    }
+}
+
+/// A radix sort by the highest bits of place that differ, and then of each tie by the rest.
+fn sort(arrivals: &mut [Arrival], select: &mut Select, copy: &mut Vec<Arrival>) {
+    let first = arrivals.first().map_or(0, |arrival| arrival.place);
+    let differing = arrivals.iter().fold(0, |bits, arrival| bits | arrival.place ^ first);
+    if differing == 0 || arrivals.len() <= 4 * RUN {
+        return arrivals.sort_unstable_by_key(Arrival::key);
+    }
+    let shift = differing.ilog2().saturating_sub(31);
+    select.sort_keys(arrivals.iter().map(|arrival| (arrival.place >> shift) as u32));
+    arrivals.clone_into(copy);
+    for (arrival, &index) in arrivals.iter_mut().zip(&select.indices) {
+        *arrival = copy[index as usize];
+    }
+    for ties in arrivals.chunk_by_mut(|a, b| a.place >> shift == b.place >> shift) {
+        if ties.len() > 1 {
+            sort(ties, select, copy);
+        }
+    }
 }
 
 impl<T> Store<T> {
     pub(crate) fn new() -> Self {
-        Self { items: Dense::new(), touched: RefCell::default(), regrouped: (0, 0) }
+        Self { items: Arena::new(), touched: RefCell::default() }
     }
 
-    pub(crate) fn items(&self) -> &Dense<T> {
+    pub(crate) fn items(&self) -> &Arena<T> {
         &self.items
     }
 
     pub(crate) fn reserve(&mut self, more: usize) {
         self.items.reserve(more);
+        self.touched.get_mut().inserted.reserve(more);
     }
 
+    #[inline]
     pub(crate) fn insert(&mut self, item: T) -> Handle {
-        let handle = self.items.insert(item);
-        self.touch(handle);
-        handle
+        let id = self.items.insert(item);
+        self.touched.get_mut().inserted.push(id);
+        self.items.handle(id)
     }
 
     pub(crate) fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
-        self.touch(handle);
-        self.items.get_mut(handle)
+        let id = self.touch(handle)?;
+        self.items.get_mut(id)
     }
 
     pub(crate) fn remove(&mut self, handle: Handle) -> Option<T> {
-        self.touch(handle);
-        self.items.remove(handle)
+        let id = self.touch(handle)?;
+        self.items.remove(id)
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Handle, &mut T)> {
@@ -72,142 +110,166 @@ impl<T> Store<T> {
     }
 
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(Handle, &mut T) -> bool) {
-        let gone: Vec<Handle> = self
-            .iter_mut()
-            .filter_map(|(handle, item)| (!keep(handle, item)).then_some(handle))
-            .collect();
-        for handle in gone {
+        let gone =
+            self.iter_mut().filter_map(|(handle, item)| (!keep(handle, item)).then_some(handle));
+        for handle in Vec::from_iter(gone) {
             self.remove(handle);
         }
     }
 
     pub(crate) fn clear(&mut self) {
-        *self.touched.get_mut() = Touched { cleared: true, ..Touched::default() };
         self.items.clear();
+        self.start_anew();
     }
 
-    fn touch(&mut self, handle: Handle) {
-        let touched = self.touched.get_mut();
-        touched.handles.push(handle);
-        // With no upload to empty the list, placing everything anew is the cheaper way.
-        if touched.handles.len() > 4 * self.items.capacity() + 4096 {
-            *touched = Touched { cleared: true, ..Touched::default() };
+    fn start_anew(&mut self) {
+        *self.touched.get_mut() = Touched { is_new: true, ..Touched::default() };
+    }
+
+    fn touch(&mut self, handle: Handle) -> Option<Id> {
+        let id = self.items.id(handle);
+        self.items.get(id)?;
+        // With no upload to empty the list, seating everything anew is the cheaper way.
+        if self.touched.get_mut().edited.len() > 4 * self.items.indices() + 4096 {
+            self.start_anew();
         }
+        self.touched.get_mut().edited.push(id);
+        Some(id)
     }
 }
 
 impl<T: MultiMeshInstance> Store<T> {
+    /// Brings the partition up to date for an upload, and returns whether it has anything to send.
+    pub(crate) fn end_upload(&mut self, partition: &mut Partition, grid: Grid) -> bool {
+        if partition.grid != grid {
+            partition.grid = grid;
+            self.start_anew();
+        }
+        self.settle(partition);
+        partition.end_upload();
+        partition.has_unsent()
+    }
+
+    /// Removes the instances whose origins are in an AABB, and returns how many.
+    pub(crate) fn remove_within(&mut self, partition: &mut Partition, region: Aabb) -> usize {
+        self.settle(partition);
+        let mut ids = Vec::new();
+        partition.remove_within(region, |id| ids.push(id));
+        // From the last to the first, so that the next instances fill the gap in sequence.
+        let mut select = Select::default();
+        select.sort_keys(ids.iter().map(|id| !id.index));
+        for &index in &select.indices {
+            self.items.remove(ids[index as usize]);
+        }
+        ids.len()
+    }
+
     /// Packs what may have changed, and tells the partition.
     pub(crate) fn settle(&self, partition: &mut Partition) {
         let touched = &mut *self.touched.borrow_mut();
-        if std::mem::take(&mut touched.cleared) {
-            partition.clear();
-        }
-        if std::mem::take(&mut partition.emptied) {
-            touched.handles.clear();
-            touched.handles.extend(self.items.handles());
-        }
-        if touched.handles.is_empty() && !touched.all {
+        let Touched { inserted, edited, all, is_new, packed } = touched;
+        if inserted.is_empty() && edited.is_empty() && !*all && !*is_new {
             return;
         }
-        partition.reserve(self.items.capacity());
-        // Removals come first, since a new handle may have the index of a removed one.
-        touched.handles.retain(|&handle| {
-            let lives = self.items.get(handle).is_some();
-            if !lives {
-                partition.remove(handle);
+        let may_be_most =
+            *all || edited.len() > RUN && policy::are_most(edited.len(), self.items.len());
+        // Motion vectors need each instance's last record, which a new cut would lose.
+        if *is_new || may_be_most && !partition.keeps_motion && self.have_most_changed(partition) {
+            partition.clear();
+            edited.clear();
+            inserted.clear();
+            inserted.extend(self.items.ids());
+            *all = false;
+        }
+        // Removals come first, since a new instance may have the index of a removed one.
+        edited.retain(|&id| {
+            let lives = self.items.get(id).is_some();
+            if !lives && let Some(seat) = partition.seat_of(id) {
+                partition.unseat(seat);
             }
             lives
         });
-        if touched.all || touched.handles.len() > RUN.max(self.items.values().len() / 2) {
-            self.settle_chunks(partition, touched);
+        partition.reserve(self.items.indices());
+        inserted.retain(|&id| !*all && self.items.get(id).is_some());
+        if *all {
+            edited.clear();
+            edited.extend(self.items.ids());
         }
-        if touched.handles.len() > MANY {
-            self.sort_by_cell(partition, touched);
-        }
-        for handles in touched.handles.chunks(RUN) {
-            let records = self
-                .pack(handles.iter().copied(), &mut touched.packed, &mut { BoundsBuilder::NONE });
-            partition.set_each(handles, records);
-        }
-        touched.all = false;
-        touched.handles.clear();
-        touched.handles.shrink_to(self.items.values().len() / 8 + 4096);
-        partition.measure_unmeasured();
-    }
-
-    /// Brings the partition up to date for an upload.
-    pub(crate) fn end_round(&mut self, partition: &mut Partition) {
-        self.settle(partition);
-        if partition.changes() > self.items.values().len() / 2 {
-            self.regroup(partition);
-        }
-        partition.end_round();
-    }
-
-    /// Puts a share of the instances in the order of their chunks. While most keep changing, each
-    /// round then reads them in sequence, which is several times faster.
-    fn regroup(&mut self, partition: &Partition) {
-        let (chunk, index) = &mut self.regrouped;
-        let end = *index + self.items.values().len() / 16;
-        while *index < end {
-            let Some(next) = partition.chunks.get(*chunk) else { return self.regrouped = (0, 0) };
-            for handle in next.handles() {
-                self.items.move_to(handle, *index);
-                *index += 1;
-            }
-            *chunk += 1;
-        }
-    }
-
-    /// Chunks then fill one after another, each while it is in the cache.
-    fn sort_by_cell(&self, partition: &Partition, touched: &mut Touched) {
-        let (mut cells, mut select) =
-            (Vec::with_capacity(touched.handles.len()), Select::default());
-        for handles in touched.handles.chunks(RUN) {
-            let records = self
-                .pack(handles.iter().copied(), &mut touched.packed, &mut { BoundsBuilder::NONE });
-            cells.extend(records.chunks_exact(T::STRIDE).map(|record| partition.cell_of(record)));
-        }
-        select.sort_keys(cells.into_iter());
-        touched.handles =
-            select.indices.iter().map(|&index| touched.handles[index as usize]).collect();
-    }
-
-    /// Packs chunk by chunk, and leaves in `touched` only the instances that are in none.
-    fn settle_chunks(&self, partition: &mut Partition, touched: &mut Touched) {
-        let (handles, changed) = &mut touched.later;
-        handles.clear();
-        changed.clear();
-        for index in 0..partition.chunks.len() {
-            let chunk = &partition.chunks[index];
-            let mut bounds = BoundsBuilder::new(Some(partition.mesh()));
-            let records = self.pack(chunk.handles(), &mut touched.packed, &mut bounds);
-            if !records.is_empty() && !partition.set_all(index as u32, records, bounds) {
-                for (handle, record) in partition.chunks[index].differing(records) {
-                    handles.push(handle);
-                    changed.extend_from_slice(record);
+        for ids in edited.chunks(RUN) {
+            partition.prefetch(ids);
+            let records = self.pack(ids.iter().map(|id| id.index), packed);
+            for (&id, record) in ids.iter().zip(records.chunks_exact(T::STRIDE)) {
+                match partition.seat_of(id) {
+                    Some(seat) => partition.set(seat, record),
+                    None => inserted.push(id),
                 }
             }
         }
-        // Only now, since each may move instances between chunks.
-        partition.set_each(handles, changed);
-        if touched.all && partition.seated() < self.items.values().len() {
-            touched.handles.clear();
-            touched.handles.extend(self.items.handles());
+        self.seat(&self.sort_by_key(inserted, partition, packed), partition, packed);
+        partition.recut();
+        for ids in [inserted, edited] {
+            ids.clear();
+            ids.shrink_to(self.items.len() / 8 + 4096);
         }
-        touched.handles.retain(|&handle| !partition.has(handle));
+        touched.all = false;
+        touched.is_new = false;
     }
 
-    fn pack<'a>(
+    fn have_most_changed(&self, partition: &Partition) -> bool {
+        // A step that is no round number meets no pattern in the user's edits.
+        let step = (self.items.len() / SAMPLE) | 1;
+        let sample = Vec::from_iter(self.items.ids().step_by(step));
+        let has_changed = |id: &&Id| {
+            let record = [self.items.at(id.index).pack()];
+            let old = partition.seat_of(**id).map(|seat| partition.record(seat));
+            !old.is_some_and(|old| same_bits(old, crate::as_floats(&record)))
+        };
+        self.items.len() > RUN
+            && policy::are_most(sample.iter().filter(has_changed).count(), sample.len())
+    }
+
+    /// The finite ones of these instances, each once.
+    fn sort_by_key(
         &self,
-        handles: impl Iterator<Item = Handle>,
-        storage: &'a mut Vec<f32>,
-        bounds: &mut BoundsBuilder,
-    ) -> &'a [f32] {
-        let items = Items::new(self.items.gather(handles));
-        let count =
-            drive(items, &mut Limited { storage, limit: Limit::of(T::LAYOUT) }, bounds, None);
+        ids: &[Id],
+        partition: &Partition,
+        packed: &mut Vec<f32>,
+    ) -> Vec<Arrival> {
+        let mut arrivals = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(RUN) {
+            let records = self.pack(ids.iter().map(|id| id.index), packed).chunks_exact(T::STRIDE);
+            for (&id, record) in ids.iter().zip(records) {
+                if is_finite(record, T::LAYOUT) {
+                    let place = partition.grid.place(origin(record, T::LAYOUT.transform.rows()));
+                    arrivals.push(Arrival { place, id });
+                }
+            }
+        }
+        sort(&mut arrivals, &mut Select::default(), &mut Vec::new());
+        arrivals.dedup_by_key(|arrival| arrival.id);
+        arrivals
+    }
+
+    /// Fills chunks one after another, each while it is in the cache.
+    fn seat(&self, mut arrivals: &[Arrival], partition: &mut Partition, packed: &mut Vec<f32>) {
+        while !arrivals.is_empty() {
+            let (index, count) = partition.admit(arrivals, Arrival::key);
+            let (admitted, rest) = arrivals.split_at(count);
+            for arrival in admitted {
+                self.items.prefetch(arrival.id.index);
+            }
+            let records = self.pack(admitted.iter().map(|arrival| arrival.id.index), packed);
+            partition.seat_new(index, admitted.iter().map(|arrival| arrival.id), records);
+            arrivals = rest;
+        }
+        packed.truncate(8192 * T::STRIDE);
+        packed.shrink_to(16_384 * T::STRIDE);
+    }
+
+    fn pack<'a>(&self, indices: impl Iterator<Item = u32>, storage: &'a mut Vec<f32>) -> &'a [f32] {
+        let items = Items::new(indices.map(|index| self.items.at(index)));
+        let sink = &mut Limited { storage, limit: Limit::of(T::LAYOUT) };
+        let count = drive(items, sink, &mut { BoundsBuilder::NONE }, None);
         &storage[..count.expect("there is memory for one chunk") * T::STRIDE]
     }
 }

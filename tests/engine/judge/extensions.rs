@@ -35,11 +35,11 @@ fn assert_passed(log: &str) {
         "{log}"
     );
     // The test runner would capture `println!`, and hide which tests did not apply.
-    let run = std::thread::current();
+    let (run, mut output) = (std::thread::current(), std::io::stderr());
     for line in
         log.lines().filter(|line| line.starts_with("skipped ") || line.contains(" passed, "))
     {
-        writeln!(std::io::stderr(), "{}: {line}", run.name().unwrap_or_default()).unwrap();
+        writeln!(output, "{}: {line}", run.name().unwrap_or_default()).unwrap();
     }
 }
 
@@ -242,7 +242,14 @@ fn assert_draws(project: &Project, scenes: &[(&str, &[(&str, f64)])]) {
 
 #[test]
 fn the_demo_draws() {
-    let forest = [("Forest/Far", 0.02), ("Forest/Trunks", 0.001), ("Forest", 0.05)];
+    let forest = [
+        ("Forest/Pines/Trunks", 0.002),
+        ("Forest/Oaks/Middle", 0.005),
+        ("Forest/Birches", 0.01),
+        ("Forest/Oaks", 0.01),
+        ("Forest/Pines/Far", 0.0005),
+        ("Grass", 0.05),
+    ];
     let army =
         [("Army/HealthBars", 0.003), ("Army/Far", 0.02), ("Army/Middle", 0.05), ("Army", 0.03)];
     let scenes = [

@@ -3,6 +3,7 @@
 mod army;
 mod bullets;
 mod forest;
+mod grass;
 mod swarm;
 
 use godot::prelude::*;

@@ -1,117 +1,222 @@
-//! The chunks as one node draws them: a MultiMesh and a drawing for each.
-
-use godot::classes::Mesh;
-use godot::obj::Gd;
+//! The chunks as one node draws them: a MultiMesh and a drawing for each that it has a share of.
 
 use crate::error::Error;
 use crate::godot::engine::aabb::engine_aabb;
 use crate::godot::engine::look::{Drawing, Look};
-use crate::godot::engine::node::InstanceNode;
 use crate::godot::output::frame::{Contents, Frame};
 use crate::godot::output::target::Target;
 use crate::godot::output::{Output, Scratch};
+use crate::godot::template::Template;
+use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::{Aabb, Layout, TransformFormat};
-use crate::plan::bounds::ServerAabb;
+use crate::plan::bounds::{Culling, ServerAabb};
 use crate::plan::capacity::Spares;
+use crate::plan::select::gather;
+use crate::plan::storage::Storage;
 use crate::spatial::chunk::Chunk;
+use crate::spatial::detail::Share;
 
 pub(super) struct Level {
-    node: InstanceNode,
-    layout: Layout,
-    /// By the index of the chunk.
-    chunks: Vec<Option<DrawnChunk>>,
+    /// By the index of the chunk. They are freed before the template's mesh, which they draw.
+    chunks: Vec<[Option<Box<DrawnChunk>>; 4]>,
+    pub(super) template: Template,
     /// The indices of the chunks whose outputs have work to do just before the frame.
     awaiting_draw: Vec<usize>,
-    /// The mesh and the look that the chunks have. It is `None` while the node has nothing to draw.
-    template: Option<(Gd<Mesh>, Look)>,
 }
 
 struct DrawnChunk {
     /// It comes first, so that it is freed before the MultiMesh that it draws.
     drawing: Option<Drawing>,
     output: Output,
+    /// The chunk's slots that it has, unless it has all.
+    slots: Option<Vec<u32>>,
+    /// That of the whole chunk, when this was last sent.
+    aabb: Aabb,
+    /// Whether the engine applies the node's visibility range.
+    is_fading: bool,
+    draw_index: Option<i32>,
+}
+
+/// A chunk that has changed, or whose levels may have.
+pub(super) struct Update<'a> {
+    pub(super) index: usize,
+    pub(super) chunk: &'a Chunk,
+    pub(super) aabb: Aabb,
+    pub(super) culling: Culling,
+}
+
+/// What the levels of one world share.
+#[derive(Default)]
+pub(super) struct Shared {
+    pub(super) scratch: Scratch,
+    /// A part of a chunk's records, as they are and as they were last sent.
+    gathered: [Vec<f32>; 2],
+    /// Whether a MultiMesh has turned out to have motion vectors.
+    pub(super) has_motion_vectors: bool,
 }
 
 impl Level {
-    pub(super) fn new(node: InstanceNode, layout: Layout) -> Self {
-        Self { node, layout, chunks: Vec::new(), awaiting_draw: Vec::new(), template: None }
+    pub(super) fn new(template: Template) -> Self {
+        Self { chunks: Vec::new(), template, awaiting_draw: Vec::new() }
     }
 
-    pub(super) fn node(&self) -> &InstanceNode {
-        &self.node
-    }
-
-    pub(super) fn shortest_range(&self) -> f32 {
-        self.template.as_ref().map_or(f32::INFINITY, |(_, look)| look.shortest_range())
-    }
-
-    /// Returns whether the level needs every chunk sent.
+    /// Takes in the node as it is now. Returns whether the level needs every chunk sent.
     pub(super) fn follow_node(&mut self) -> bool {
-        let old = self.template.take();
-        let look = Look::of(&mut self.node);
-        self.template = self.node.mesh().zip(look);
-        match (&old, &self.template) {
-            (Some((old_mesh, old)), Some((mesh, look))) if old_mesh == mesh => {
-                if old != look {
-                    for drawing in self.chunks.iter().flatten().flat_map(|chunk| &chunk.drawing) {
-                        drawing.restyle(Some(old), look);
-                    }
+        let old = self.template.follow_node();
+        let Some([old, new]) = self.template.with_same_mesh(&old) else {
+            self.chunks.clear();
+            return self.template.style.is_some();
+        };
+        if old.look != new.look {
+            let looks = [false, true].map(|fades| [old, new].map(|it| look_for(&it.look, fades)));
+            for chunk in self.chunks.iter().flatten().flatten() {
+                let [old, new] = &looks[usize::from(chunk.is_fading)];
+                if let Some(drawing) = &chunk.drawing {
+                    drawing.restyle(Some(old), new);
                 }
-                false
-            }
-            _ => {
-                // Given another mesh, each MultiMesh would read its buffer back from the GPU.
-                self.chunks.clear();
-                self.template.is_some()
             }
         }
+        false
     }
 
     pub(super) fn before_draw(&mut self, scratch: &mut Scratch) {
         for index in self.awaiting_draw.drain(..) {
-            if let Some(Some(chunk)) = self.chunks.get_mut(index) {
+            for chunk in self.chunks.get_mut(index).into_iter().flatten().flatten() {
                 chunk.output.before_draw(scratch);
             }
         }
     }
 
-    /// Sends a chunk's changes. Returns whether its MultiMesh turns out to have motion vectors.
+    /// Tells which of a chunk's slots the node draws, if it draws any.
+    pub(super) fn drawn(&self, index: usize) -> Option<impl Fn(usize) -> bool> {
+        let parts = self.chunks.get(index).filter(|parts| parts.iter().any(Option::is_some))?;
+        Some(|slot| parts.iter().flatten().any(|part| part.has(slot)))
+    }
+
+    /// Makes a canvas draw the chunks in this order, and all of them under the node's children.
+    pub(super) fn set_draw_order(&mut self, indices: impl Iterator<Item = u32>) {
+        for (draw_index, index) in (i32::MIN..).zip(indices) {
+            if let Some([Some(chunk), ..]) = self.chunks.get_mut(index as usize)
+                && let Some(drawing) =
+                    chunk.drawing.as_ref().filter(|_| chunk.draw_index != Some(draw_index))
+            {
+                drawing.set_draw_index(draw_index);
+                chunk.draw_index = Some(draw_index);
+            }
+        }
+    }
+
+    /// Sends what has changed of one of the node's shares of a chunk.
     pub(super) fn send(
         &mut self,
-        (index, chunk): (usize, &Chunk),
-        aabb: Aabb,
-        scratch: &mut Scratch,
-    ) -> Result<bool, Error> {
-        self.chunks.resize_with(self.chunks.len().max(index + 1), || None);
-        let Some((mesh, look)) = self.template.as_ref().filter(|_| chunk.len() > 0) else {
-            self.chunks[index] = None;
-            return Ok(false);
+        update: &Update<'_>,
+        part: usize,
+        share: Share<'_>,
+        shared: &mut Shared,
+    ) -> Result<(), Error> {
+        let (index, layout) = (update.index, self.template.layout);
+        self.chunks.resize_with(self.chunks.len().max(index + 1), Default::default);
+        let has_share = share != Share::Nothing && update.chunk.len() > 0;
+        let Some(style) = self.template.style.as_ref().filter(|_| has_share) else {
+            self.chunks[index][part] = None;
+            return Ok(());
         };
-        let DrawnChunk { drawing, output } = self.chunks[index].get_or_insert_with(|| DrawnChunk {
-            drawing: None,
-            output: Output::new(Target::private(mesh.get_rid()), self.layout, Spares::Few),
+        let drawn = self.chunks[index][part].get_or_insert_with(|| {
+            Box::new(DrawnChunk::new(Target::private(style.mesh.get_rid()), layout))
         });
-        let unsent = &chunk.unsent;
-        let has_motion_vectors = drawing.is_some() && output.has_motion_vectors(scratch);
-        output.reserve(chunk.len());
-        let frame = Frame {
-            records: Contents::Visible(&chunk.records),
-            visible: Some(chunk.len()),
-            aabb: ServerAabb::Set(aabb),
-            changed: (!unsent.all_slots).then_some(&unsent.slots),
-            is_reordered: has_motion_vectors && unsent.reshuffled,
-            last_frame: &unsent.before,
-            will_stream: false,
-        };
-        let was_listed = output.awaits_draw();
-        output.send(&frame, scratch)?;
-        if output.awaits_draw() && !was_listed {
+        let was_listed = drawn.output.awaits_draw();
+        let slots = if let Share::Slots(slots) = share { Some(slots) } else { None };
+        let sent = drawn.send(update, slots, layout, shared)?;
+        if drawn.output.awaits_draw() && !was_listed {
             self.awaiting_draw.push(index);
         }
-        let drawing = drawing.get_or_insert_with(|| Drawing::new(output.rid(), look));
-        if self.layout.transform == TransformFormat::Transform2d {
+        let is_fading = share == Share::Fading;
+        let look = |is_fading| look_for(&style.look, is_fading);
+        match &drawn.drawing {
+            None => drawn.drawing = Some(Drawing::new(drawn.output.rid(), &look(is_fading))),
+            Some(drawing) if drawn.is_fading != is_fading => {
+                drawing.restyle(Some(&look(drawn.is_fading)), &look(is_fading))
+            }
+            Some(_) => {}
+        }
+        drawn.is_fading = is_fading;
+        if let Some((drawing, aabb)) = drawn.drawing.as_ref().zip(sent)
+            && layout.transform == TransformFormat::Transform2d
+        {
             drawing.set_rect(engine_aabb(aabb));
         }
-        Ok(has_motion_vectors)
+        Ok(())
+    }
+}
+
+fn look_for(look: &Look, is_fading: bool) -> Look {
+    if is_fading { look.clone() } else { look.at_any_distance(false) }
+}
+
+impl DrawnChunk {
+    fn new(target: Target, layout: Layout) -> Self {
+        Self {
+            drawing: None,
+            output: Output::new(target, layout, Spares::Few),
+            slots: None,
+            aabb: Aabb::EMPTY,
+            is_fading: false,
+            draw_index: None,
+        }
+    }
+
+    fn has(&self, slot: usize) -> bool {
+        self.slots.as_ref().is_none_or(|slots| slots.binary_search(&(slot as u32)).is_ok())
+    }
+
+    /// Sends these slots of a chunk, or all. Returns their AABB, unless nothing has changed.
+    fn send(
+        &mut self,
+        update: &Update<'_>,
+        slots: Option<&[u32]>,
+        layout: Layout,
+        shared: &mut Shared,
+    ) -> Result<Option<Aabb>, Error> {
+        let Chunk { records, unsent, .. } = update.chunk;
+        let has_same_slots = self.drawing.is_some() && self.slots.as_deref() == slots;
+        let is_reordered = unsent.is_reordered || !has_same_slots;
+        if !is_reordered && !unsent.has_records() && self.aabb == update.aabb {
+            return Ok(None);
+        }
+        let (mut states, mut aabb) = ([&records[..], &unsent.before], update.aabb);
+        if let Some(slots) = slots {
+            for (state, gathered) in states.iter_mut().zip(&mut shared.gathered) {
+                if !state.is_empty() {
+                    gathered.try_resize(slots.len() * layout.stride())?;
+                    gather(slots, state, gathered, layout.stride());
+                    *state = gathered;
+                }
+            }
+            let mut bounds = BoundsBuilder::new(update.culling.mesh_to_measure(false));
+            measure(states[0], layout, &mut bounds);
+            aabb = update.culling.aabb(bounds.build()).unwrap_or(aabb);
+        }
+        let count = states[0].len() / layout.stride();
+        let has_motion_vectors =
+            self.drawing.is_some() && self.output.has_motion_vectors(&shared.scratch);
+        shared.has_motion_vectors |= has_motion_vectors;
+        let can_patch = has_same_slots && slots.is_none() && !unsent.all_slots;
+        self.output.reserve(count);
+        let frame = Frame {
+            records: Contents::Visible(states[0]),
+            visible: Some(count),
+            aabb: ServerAabb::Set(aabb),
+            changed: can_patch.then_some(&unsent.slots),
+            is_reordered: has_motion_vectors && is_reordered,
+            last_frame: states[1],
+            will_stream: false,
+        };
+        self.output.send(&frame, &mut shared.scratch)?;
+        self.aabb = update.aabb;
+        match (&mut self.slots, slots) {
+            (Some(ours), Some(slots)) => slots.clone_into(ours),
+            (ours, slots) => *ours = slots.map(Vec::from),
+        }
+        Ok(Some(aabb))
     }
 }

@@ -1,13 +1,16 @@
 //! Large worlds, spread over many MultiMeshes by place.
 
+mod allowance;
 mod level;
 mod world;
 
 use std::fmt;
+use std::ops::{Index, IndexMut};
 
+use godot::builtin::{Rect2, Vector2, Vector3};
 use godot::obj::Gd;
 
-use super::engine::frames::Watched;
+use super::engine::frames::{Watched, request_frame};
 use super::engine::node::MultiMeshNode;
 use super::engine::renderer::check_main_thread;
 use crate::error::Error;
@@ -15,10 +18,11 @@ use crate::instance::MultiMeshInstance;
 use crate::layout::Aabb;
 use crate::plan::bounds::Bounds;
 use crate::plan::limit::{godot4_layout, refuse_extras};
-use crate::spatial::dense::Handle;
+use crate::spatial::arena::{Handle, Id};
+use crate::spatial::policy::Grid;
 use crate::spatial::ray::Ray;
 use crate::spatial::store::Store;
-use world::{Settings, World};
+use world::World;
 
 /// Keeps instances, draws them in chunks that the engine culls one by one, and sends what changed.
 ///
@@ -27,7 +31,7 @@ use world::{Settings, World};
 /// dropping this removes them. Every call is safe in the node's own methods.
 ///
 /// It can be made and edited on any thread. `upload` returns an error off the main thread.
-/// `raycast` panics there, as `add_node` and `within` do after the first upload.
+/// `raycast` panics there, as the methods for nodes, regions and picking do after the first upload.
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMeshInstance3D, prelude::*};
@@ -49,7 +53,8 @@ use world::{Settings, World};
 /// ```
 pub struct Chunks<T> {
     store: Store<T>,
-    settings: Settings,
+    chunk_size: Option<f32>,
+    bounds: Bounds,
     world: Watched<World>,
 }
 
@@ -58,7 +63,8 @@ impl<T: MultiMeshInstance> Chunks<T> {
     pub fn new<N: MultiMeshNode<Base>, Base>(node: Gd<N>) -> Self {
         const { refuse_extras::<T>() };
         let world = Watched::new(World::new(const { godot4_layout::<T>() }));
-        let mut chunks = Self { store: Store::new(), settings: Settings::default(), world };
+        let mut chunks =
+            Self { store: Store::new(), chunk_size: None, bounds: Bounds::Auto, world };
         chunks.add_node(node);
         chunks
     }
@@ -70,17 +76,23 @@ impl<T: MultiMeshInstance> Chunks<T> {
     }
 
     /// Cuts the world into cubes of this size, and crowded ones further, rather than adapting
-    /// chunks to the density and the visibility ranges.
+    /// chunks to the density.
     #[must_use]
     pub fn with_chunk_size(mut self, size: f32) -> Self {
-        self.settings.chunk_size = Some(size);
+        self.chunk_size = Some(size);
         self
     }
 
     /// Sets how each chunk's AABB is found, from the next upload on. [`Bounds::Fixed`] gives every
     /// chunk the same one.
     pub fn set_bounds(&mut self, bounds: Bounds) {
-        self.settings.bounds = bounds;
+        self.bounds = bounds;
+    }
+
+    /// Measures the distance for levels from this point of the world, rather than from the nearest
+    /// camera. `None`, or a point that is not finite, returns to the cameras.
+    pub fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) {
+        self.world.state().set_viewpoint(viewpoint);
     }
 
     /// Sends what has changed since the last call. Under physics interpolation it snaps.
@@ -90,12 +102,22 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// # Errors
     ///
     /// [`Error::NodeFreed`], [`Error::WrongDimension`], [`Error::NoMesh`],
-    /// [`Error::InvalidChunkSize`], [`Error::InvalidBounds`] or [`Error::NotMainThread`]. The changes
-    /// then wait for the next call. A node other than the first may be freed, which takes its drawing away.
+    /// [`Error::InvalidChunkSize`], [`Error::InvalidBounds`], [`Error::TooManyChunks`] or
+    /// [`Error::NotMainThread`]. The changes then wait for the next call. A node other than the first
+    /// may be freed, which takes its drawing away.
     pub fn upload(&mut self) -> Result<(), Error> {
         let mut world = self.world.enter()?;
-        world.prepare(self.settings)?;
-        self.store.end_round(world.partition());
+        if let Some(size) = self.chunk_size.filter(|size| !size.is_finite() || *size <= 0.) {
+            return Err(Error::InvalidChunkSize(size));
+        }
+        world.prepare(self.bounds)?;
+        let has_changed = self
+            .store
+            .end_upload(&mut world.partition, Grid::new(T::LAYOUT.transform, self.chunk_size));
+        if has_changed {
+            // Levels wait for the frame, and so may have nothing to send yet.
+            request_frame();
+        }
         world.send()
     }
 
@@ -108,21 +130,49 @@ impl<T: MultiMeshInstance> Chunks<T> {
         check_main_thread().unwrap_or_else(|error| panic!("{error}"));
         let mut world = self.world.state();
         let ray = Ray::new(world.mesh_for_rays()?, from, direction)?;
-        self.store.settle(world.partition());
-        world.partition().raycast(ray)
+        self.store.settle(&mut world.partition);
+        let (id, distance) = world.partition.raycast(ray)?;
+        Some((self.store.items().handle(id), distance as f32))
     }
 
     /// The instances whose origins are in a box, which is in the first node's space. In 2D their Z
     /// is zero. It sees edits that are not uploaded yet.
     pub fn within(&self, aabb: Aabb) -> Vec<Handle> {
         let mut world = self.world.state();
-        self.store.settle(world.partition());
-        world.partition().within(aabb)
+        self.store.settle(&mut world.partition);
+        self.handles(world.partition.within(aabb))
+    }
+
+    /// Removes the instances that [`within`](Self::within) would find, whole chunks at a time, and
+    /// returns how many. With [`extend`](Self::extend), it streams regions in and out.
+    pub fn remove_within(&mut self, aabb: Aabb) -> usize {
+        self.store.remove_within(&mut self.world.state().partition, aabb)
+    }
+
+    /// The instance under a point of the node's viewport and its distance in the world, as
+    /// [`Crowd::pick`](super::Crowd::pick) gives them.
+    ///
+    /// It takes the camera and the levels of the last frame, and the instances of the last upload or
+    /// query.
+    pub fn pick(&self, point: Vector2) -> Option<(Handle, f32)> {
+        let (id, distance) = self.world.state().pick(point)?;
+        Some((self.store.items().handle(id), distance))
+    }
+
+    /// The instances that are drawn with their origins in a rectangle of the viewport, whose size
+    /// may be negative.
+    pub fn pick_rect(&self, rect: Rect2) -> Vec<Handle> {
+        self.handles(self.world.state().pick_rect(rect))
+    }
+
+    fn handles(&self, ids: Vec<Id>) -> Vec<Handle> {
+        ids.into_iter().map(|id| self.store.items().handle(id)).collect()
     }
 }
 
 impl<T> Chunks<T> {
     /// Adds an instance.
+    #[inline]
     pub fn insert(&mut self, item: T) -> Handle {
         self.store.insert(item)
     }
@@ -141,7 +191,12 @@ impl<T> Chunks<T> {
 
     /// An instance, unless it has been removed.
     pub fn get(&self, handle: Handle) -> Option<&T> {
-        self.store.items().get(handle)
+        self.store.items().get(self.store.items().id(handle))
+    }
+
+    /// Whether the handle names one of the instances.
+    pub fn contains(&self, handle: Handle) -> bool {
+        self.get(handle).is_some()
     }
 
     /// An instance to change. The next upload packs it again, and sends it if its record differs.
@@ -151,7 +206,7 @@ impl<T> Chunks<T> {
 
     /// How many instances there are.
     pub fn len(&self) -> usize {
-        self.store.items().values().len()
+        self.store.items().len()
     }
 
     /// Whether there are none.
@@ -161,7 +216,7 @@ impl<T> Chunks<T> {
 
     /// Every instance with its handle, in no particular order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Handle, &T)> {
-        self.store.items().handles().iter().copied().zip(self.store.items().values())
+        self.store.items().iter()
     }
 
     /// Every instance to change. The next upload packs all again, and sends those that differ.
@@ -177,6 +232,25 @@ impl<T> Chunks<T> {
     /// Removes every instance.
     pub fn clear(&mut self) {
         self.store.clear();
+    }
+}
+
+const NO_INSTANCE: &str = "the handle's instance has been removed, or is in another `Chunks`";
+
+/// Panics where [`Chunks::get`] gives `None`.
+impl<T> Index<Handle> for Chunks<T> {
+    type Output = T;
+
+    #[track_caller]
+    fn index(&self, handle: Handle) -> &T {
+        self.get(handle).expect(NO_INSTANCE)
+    }
+}
+
+impl<T> IndexMut<Handle> for Chunks<T> {
+    #[track_caller]
+    fn index_mut(&mut self, handle: Handle) -> &mut T {
+        self.get_mut(handle).expect(NO_INSTANCE)
     }
 }
 

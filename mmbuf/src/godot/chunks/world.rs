@@ -1,37 +1,43 @@
 //! The part of [`Chunks`](super::Chunks) that does not depend on the instance type.
 
+use godot::builtin::{Rect2, Vector2, Vector3};
 use godot::classes::MultiMesh;
 use godot::obj::Gd;
 
-use super::level::Level;
+use super::allowance::Allowance;
+use super::level::{Level, Shared, Update};
 use crate::error::Error;
-use crate::godot::engine::frames::Watcher;
+use crate::godot::engine::frames::{Watcher, request_frame};
 use crate::godot::engine::node::InstanceNode;
 use crate::godot::engine::renderer::Renderer;
-use crate::godot::output::Scratch;
+use crate::godot::engine::views::Views;
+use crate::godot::ranges::Ranges;
+use crate::godot::template::{Template, nearest_hit};
 use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::{Aabb, Layout, TransformFormat};
+use crate::plan::bands::most_at_once;
 use crate::plan::bounds::{Bounds, BoundsFacts, Culling};
-use crate::spatial::partition::{Grid, Partition};
-
-/// What the user has set for the next upload.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Settings {
-    pub(super) chunk_size: Option<f32>,
-    pub(super) bounds: Bounds,
-}
+use crate::spatial::arena::Id;
+use crate::spatial::detail::{Detail, Outlook};
+use crate::spatial::partition::Partition;
 
 pub(super) struct World {
     layout: Layout,
-    partition: Partition,
+    pub(super) partition: Partition,
     bounds: Bounds,
     culling: Culling,
-    /// Whether the partition's AABBs must hold the first node's mesh, whatever the bounds are.
-    has_raycast: bool,
-    /// One for each node. Those from `uploaded_levels` on wait for an upload.
+    /// Whether the partition's AABBs must hold the nodes' meshes, whatever the bounds are.
+    has_rays: bool,
     levels: Vec<Level>,
-    uploaded_levels: usize,
-    scratch: Scratch,
+    /// The nodes that wait for an upload.
+    added: Vec<InstanceNode>,
+    ranges: Ranges,
+    outlook: Outlook,
+    detail: Detail,
+    shared: Shared,
+    allowance: Allowance,
+    /// Why the last send has failed. Each frame tries again.
+    error: Option<Error>,
 }
 
 impl World {
@@ -41,36 +47,42 @@ impl World {
             partition: Partition::new(layout),
             bounds: Bounds::Auto,
             culling: Culling::Engine,
-            has_raycast: false,
+            has_rays: false,
             levels: Vec::new(),
-            uploaded_levels: 0,
-            scratch: Scratch::default(),
+            added: Vec::new(),
+            ranges: Ranges::default(),
+            outlook: Outlook::default(),
+            detail: Detail::default(),
+            shared: Shared::default(),
+            allowance: Allowance::default(),
+            error: None,
         }
-    }
-
-    pub(super) fn partition(&mut self) -> &mut Partition {
-        &mut self.partition
     }
 
     pub(super) fn add_node(&mut self, node: InstanceNode) {
-        self.levels.push(Level::new(node, self.layout));
+        self.added.push(node);
     }
 
-    /// Makes every check that can refuse an upload, and then takes in the settings.
-    pub(super) fn prepare(&mut self, settings: Settings) -> Result<(), Error> {
-        if let Some(size) = settings.chunk_size.filter(|size| !size.is_finite() || *size <= 0.) {
-            return Err(Error::InvalidChunkSize(size));
+    pub(super) fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) {
+        if self.ranges.set_viewpoint(viewpoint) && !self.levels.is_empty() {
+            request_frame();
         }
-        settings.bounds.validate()?;
-        for (index, level) in self.levels.iter().enumerate() {
-            level.node().check_template(index, self.layout.transform)?;
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &InstanceNode> {
+        self.levels.iter().map(|level| &level.template.node).chain(&self.added)
+    }
+
+    /// Checks the bounds and the nodes for an upload, and takes them in.
+    pub(super) fn prepare(&mut self, bounds: Bounds) -> Result<(), Error> {
+        bounds.validate()?;
+        for (index, node) in self.nodes().enumerate() {
+            node.check_template(index, self.layout.transform)?;
         }
-        self.bounds = settings.bounds;
-        self.uploaded_levels = self.levels.len();
-        self.follow_nodes();
-        let range = self.levels.iter().map(Level::shortest_range).fold(f32::INFINITY, f32::min);
-        let adaptive = Grid::adaptive(self.layout.transform, range);
-        self.partition.set_grid(settings.chunk_size.map_or(adaptive, Grid::fixed));
+        self.bounds = bounds;
+        self.levels
+            .extend(self.added.drain(..).map(|node| Level::new(Template::new(node, self.layout))));
+        self.follow_nodes(None);
         // With a render thread, no chunk can show in time that the engine wants motion vectors.
         let Renderer { has_device, threaded, .. } = Renderer::get();
         self.partition.keeps_motion |=
@@ -78,16 +90,15 @@ impl World {
         Ok(())
     }
 
-    /// Restyles the chunks as the nodes are now. Returns whether some must be sent for that.
-    fn follow_nodes(&mut self) -> bool {
+    /// Restyles the chunks as the nodes are now, and lists those whose levels may have changed.
+    /// Returns whether any must be sent.
+    fn follow_nodes(&mut self, views: Option<&mut Views>) -> bool {
         let mut must_resend = false;
-        // All levels share one AABB, so that a chunk changes level at one distance.
+        // All levels share one AABB, so that a chunk is measured once and fades at one distance.
         let mut meshes = Aabb::default();
-        for level in &mut self.levels[..self.uploaded_levels] {
+        for level in &mut self.levels {
             must_resend |= level.follow_node();
-            if let Some(Ok(mesh)) = level.node().mesh_aabb().map(Aabb::validate) {
-                meshes = meshes.union(mesh);
-            }
+            meshes = level.template.style.iter().fold(meshes, |all, it| all.union(it.mesh_aabb));
         }
         let facts = BoundsFacts { mesh: Some(meshes), ..BoundsFacts::default() };
         let culling = Culling::choose(self.bounds, facts).unwrap_or(self.culling);
@@ -97,50 +108,126 @@ impl World {
             self.partition.resend();
         }
         let measured = culling.mesh_to_measure(false).unwrap_or_default();
-        let is_remeasured = self.partition.set_mesh(if self.has_raycast {
-            measured.union(meshes)
-        } else {
-            measured
+        must_resend |=
+            self.partition.set_mesh(if self.has_rays { measured.union(meshes) } else { measured });
+
+        self.find_outlook(views);
+        self.detail.look(&self.outlook, |index| {
+            must_resend = true;
+            self.partition.send_later(index);
         });
-        must_resend || is_remeasured
+        must_resend
     }
 
-    /// The AABB of the first node's mesh, which the partition then holds under each transform.
+    fn find_outlook(&mut self, views: Option<&mut Views>) {
+        let templates = self.levels.iter().map(|level| &level.template);
+        let Outlook { distances, bands, fades } = &mut self.outlook;
+        self.ranges.describe(templates.clone(), views, distances);
+        bands.clear();
+        bands.extend(templates.map(|template| self.ranges.boundaries.bands_of(template.range())));
+        // The engine fades by its own camera, and by the centre of the AABB that it is given.
+        let can_fade = Renderer::get().fades
+            && !self.ranges.has_viewpoint()
+            && matches!(self.culling, Culling::Measured { .. });
+        fades.clear();
+        fades.extend(self.ranges.boundaries.fades().map(|fade| if can_fade { fade } else { 0. }));
+    }
+
+    /// The AABB of the first node's mesh. From now on the partition holds every node's mesh.
     pub(super) fn mesh_for_rays(&mut self) -> Option<Aabb> {
-        let mesh = self.levels[0].node().mesh_aabb()?.validate().ok()?;
-        self.has_raycast = true;
-        self.partition.set_mesh(self.partition.mesh().union(mesh));
-        Some(mesh)
+        let valid = |node: &InstanceNode| node.mesh_aabb()?.validate().ok();
+        let first = self.nodes().next().and_then(valid)?;
+        let meshes = self.nodes().skip(1).filter_map(valid).fold(first, Aabb::union);
+        self.has_rays = true;
+        self.partition.set_mesh(self.partition.mesh().union(meshes));
+        Some(first)
     }
 
     pub(super) fn send(&mut self) -> Result<(), Error> {
-        let mesh = self.culling.mesh_to_measure(false);
+        self.error = self.send_chunks().err();
+        self.error.map_or(Ok(()), Err)
+    }
+
+    fn send_chunks(&mut self) -> Result<(), Error> {
+        self.allowance.set(self.partition.in_order().len() * most_at_once(&self.outlook.bands))?;
+        let (culling, layout) = (self.culling, self.layout);
+        let mesh = culling.mesh_to_measure(false);
         let is_measured = mesh == Some(self.partition.mesh());
-        let (mut result, mut has_motion_vectors) = (Ok(()), false);
+        let (mut result, mut may_be_recut) = (Ok(()), false);
         self.partition.send(|index, chunk| {
+            self.detail.place(index, chunk, layout);
             let mut bounds = BoundsBuilder::new(mesh.filter(|_| !is_measured));
-            measure(&chunk.records, self.layout, &mut bounds);
+            measure(&chunk.records, layout, &mut bounds);
             let measured = if is_measured { Some(chunk.aabb) } else { bounds.build() };
-            let aabb = self.culling.aabb(measured).unwrap_or(chunk.aabb);
-            for level in &mut self.levels[..self.uploaded_levels] {
-                let sent = level.send((index, chunk), aabb, &mut self.scratch);
-                has_motion_vectors |= sent == Ok(true);
-                result = result.and(sent.map(drop));
+            let update = Update {
+                index,
+                chunk,
+                aabb: culling.aabb(measured).unwrap_or(chunk.aabb),
+                culling,
+            };
+            let mut sent = Ok(());
+            for (node, level) in self.levels.iter_mut().enumerate() {
+                for (part, share) in self.detail.shares(index, node).into_iter().enumerate() {
+                    sent = sent.and(level.send(&update, part, share, &mut self.shared));
+                }
             }
+            may_be_recut |= chunk.unsent.is_reordered || !chunk.unsent.has_records();
+            result = result.and(sent);
+            sent.is_ok()
         });
-        self.partition.keeps_motion |= has_motion_vectors;
+        self.partition.keeps_motion |= self.shared.has_motion_vectors;
+        if may_be_recut && layout.transform == TransformFormat::Transform2d {
+            for level in &mut self.levels {
+                level.set_draw_order(self.partition.in_order());
+            }
+        }
         result
+    }
+
+    pub(super) fn pick(&mut self, point: Vector2) -> Option<(Id, f32)> {
+        if !self.levels.is_empty() {
+            self.mesh_for_rays();
+        }
+        let hits = self.levels.iter().filter_map(|level| {
+            let aim = level.template.aim(point, self.bounds)?;
+            let hit = self.partition.nearest(
+                |aabb| aim.enter(aabb),
+                |index, chunk| aim.cast(&chunk.records, level.drawn(index)?),
+            );
+            Some((&level.template, hit?))
+        });
+        nearest_hit(hits)
+    }
+
+    pub(super) fn pick_rect(&mut self, rect: Rect2) -> Vec<Id> {
+        let mut found = Vec::new();
+        for level in &self.levels {
+            let Some(marquee) = level.template.marquee(rect) else { continue };
+            for index in self.partition.search(|aabb| marquee.may_touch(aabb)) {
+                let Some(is_drawn) = level.drawn(index as usize) else { continue };
+                let chunk = &self.partition.chunks[index as usize];
+                let slots = marquee.slots(&chunk.records).filter(|&slot| is_drawn(slot));
+                found.extend(slots.map(|slot| chunk.members[slot].id));
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        found
     }
 }
 
 impl Watcher for World {
-    fn before_draw(&mut self) -> Option<Gd<MultiMesh>> {
-        if self.uploaded_levels > 0 && self.follow_nodes() {
-            // Only memory can be lacking, and the next upload says so.
+    fn before_draw(&mut self, views: &mut Views) -> Option<Gd<MultiMesh>> {
+        if self.levels.is_empty() {
+            return None;
+        }
+        if self.follow_nodes(Some(views)) || self.error.is_some() {
+            // The next upload tries again too, and returns the error.
             let _ = self.send();
         }
         for level in &mut self.levels {
-            level.before_draw(&mut self.scratch);
+            level.template.find_view(views, None);
+            level.before_draw(&mut self.shared.scratch);
         }
         None
     }

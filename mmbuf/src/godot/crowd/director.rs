@@ -1,6 +1,6 @@
 //! The part of a [`Crowd`](super::Crowd) that does not depend on the instance type.
 
-use godot::builtin::{Rect2, Vector2};
+use godot::builtin::{Rect2, Vector2, Vector3};
 use godot::classes::MultiMesh;
 use godot::obj::Gd;
 
@@ -9,28 +9,26 @@ use crate::error::Error;
 use crate::godot::engine::frames::{Watcher, request_frame};
 use crate::godot::engine::node::InstanceNode;
 use crate::godot::engine::renderer::Renderer;
-use crate::godot::engine::screens::ViewportGroup;
 use crate::godot::engine::tree::{clock, wanted_motion_vectors};
 use crate::godot::engine::views::Views;
 use crate::godot::extras::Extras;
+use crate::godot::ranges::Ranges;
+use crate::godot::template::{Template, nearest_hit};
 use crate::kernel::cull::{Distances, Route, share_volumes};
 use crate::layout::{Layout, TransformFormat};
 use crate::order::Order;
-use crate::plan::bands::Boundaries;
 use crate::plan::bounds::Bounds;
 use crate::plan::crowd_motion::CrowdMotion;
 use crate::plan::limit::Limit;
 use crate::plan::population::Population;
 use crate::plan::select::Select;
 use crate::plan::timeline::Clock;
-use crate::plan::view::{Affine, Point};
 
 /// What takes effect with the next frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Settings {
     pub(super) order: Order,
     pub(super) culls: bool,
-    pub(super) viewpoint: Option<Point>,
 }
 
 /// All that decides which instances a frame draws, beside the instances themselves.
@@ -49,11 +47,7 @@ pub(super) struct Director {
     levels: Vec<Level>,
     /// The pattern for each pass's own extras.
     extras: Option<Extras>,
-    views: Views,
-    group: ViewportGroup,
-    boundaries: Boundaries,
-    /// They stay as they were while there is no camera.
-    eyes: Vec<Point>,
+    ranges: Ranges,
     question: Question,
     answered: Question,
     /// For each level, the instances that can be seen and those that only shade.
@@ -70,15 +64,12 @@ impl Director {
     pub(super) fn new(layout: Layout, extras: Option<Extras>) -> Self {
         Self {
             layout,
-            settings: Settings { order: Order::AsGiven, culls: true, viewpoint: None },
+            settings: Settings { order: Order::AsGiven, culls: true },
             bounds: Bounds::Auto,
             population: Population::new(layout),
             levels: Vec::new(),
             extras,
-            views: Views::default(),
-            group: ViewportGroup::default(),
-            boundaries: Boundaries::default(),
-            eyes: Vec::new(),
+            ranges: Ranges::default(),
             question: Question::default(),
             answered: Question::default(),
             lists: Vec::new(),
@@ -91,7 +82,7 @@ impl Director {
     }
 
     pub(super) fn add_node(&mut self, node: InstanceNode) {
-        self.levels.push(Level::new(node, self.layout));
+        self.levels.push(Level::new(Template::new(node, self.layout)));
         self.lists.push(Default::default());
         self.redraw();
     }
@@ -108,6 +99,12 @@ impl Director {
         }
     }
 
+    pub(super) fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) {
+        if self.ranges.set_viewpoint(viewpoint) {
+            self.redraw();
+        }
+    }
+
     /// Only a crowd that has had an upload is known to be on the main thread.
     pub(super) fn redraw(&self) {
         if self.population.len() > 0 {
@@ -117,7 +114,7 @@ impl Director {
 
     /// The clock of the first node.
     pub(super) fn clock(&self) -> Clock {
-        clock(self.levels[0].node().is_interpolated())
+        clock(self.levels[0].template.node.is_interpolated())
     }
 
     /// Makes every check that can refuse an upload, and then lets `upload` pack up to a limit.
@@ -128,7 +125,7 @@ impl Director {
     ) -> Result<(), Error> {
         bounds.validate()?;
         for (index, level) in self.levels.iter().enumerate() {
-            level.node().check_template(index, self.layout.transform)?;
+            level.template.node.check_template(index, self.layout.transform)?;
         }
         self.error.take().map_or(Ok(()), Err)?;
         let mut limit = Limit::of(Renderer::get().stored_layout(self.layout));
@@ -142,12 +139,9 @@ impl Director {
     }
 
     pub(super) fn pick(&self, point: Vector2) -> Option<(u64, f32)> {
-        let hits = self.levels.iter().filter_map(|level| Some((level.pick(point)?, level.node())));
-        let nearest = hits.reduce(|a, b| {
-            let ((_, first), (_, second)) = (a.0, b.0);
-            if first < second || first == second && a.1.is_drawn_over(b.1) { a } else { b }
-        });
-        nearest.map(|(hit, _)| hit)
+        nearest_hit(
+            self.levels.iter().filter_map(|level| Some((&level.template, level.pick(point)?))),
+        )
     }
 
     pub(super) fn pick_rect(&self, rect: Rect2) -> Vec<u64> {
@@ -162,51 +156,22 @@ impl Director {
 
     /// Reads the nodes and the views. Returns whether a node has changed in a way that the
     /// question does not show.
-    fn ask(&mut self) -> bool {
+    fn ask(&mut self, views: &mut Views) -> bool {
         let mut must_send = false;
         for level in &mut self.levels {
             must_send |= level.follow_node(self.bounds);
         }
-        if self.layout.transform == TransformFormat::Transform3d {
-            self.views.update(&self.group);
-        }
-        self.boundaries.set(self.levels.iter().map(Level::range));
-        self.find_eyes();
-        let to_world = self
-            .levels
-            .iter()
-            .find_map(Level::placement)
-            .map_or(Affine::IDENTITY, |it| it.to_world);
-        self.boundaries.describe(&to_world, &self.eyes, &mut self.question.distances);
+        let templates = self.levels.iter().map(|level| &level.template);
+        self.ranges.describe(templates, Some(views), &mut self.question.distances);
         self.question.order = self.settings.order;
         self.question.routes.resize_with(self.levels.len(), Route::default);
         for (level, route) in self.levels.iter_mut().zip(&mut self.question.routes) {
             *route = Route { volumes: std::mem::take(&mut route.volumes), ..Route::default() };
-            route.bands = self.boundaries.bands_of(level.range());
-            level.find_route(&self.views, &self.group, self.settings.culls, route);
+            route.bands = self.ranges.boundaries.bands_of(level.template.range());
+            level.find_route(views, self.settings.culls, route);
         }
         share_volumes(&mut self.question.routes);
         must_send
-    }
-
-    fn find_eyes(&mut self) {
-        let known = self.eyes.len();
-        if let Some(viewpoint) = self.settings.viewpoint {
-            self.eyes.push(viewpoint);
-        } else {
-            for node in
-                self.levels.iter().filter_map(Level::placement).filter(|it| it.range.is_limited())
-            {
-                for eye in self.views.eyes(&node) {
-                    if !self.eyes[known..].contains(&eye) {
-                        self.eyes.push(eye);
-                    }
-                }
-            }
-        }
-        if self.eyes.len() > known {
-            self.eyes.drain(..known);
-        }
     }
 
     /// Selects the instances of each level, and sends them.
@@ -248,10 +213,10 @@ impl Director {
 }
 
 impl Watcher for Director {
-    fn before_draw(&mut self) -> Option<Gd<MultiMesh>> {
-        let first = self.levels[0].node();
+    fn before_draw(&mut self, views: &mut Views) -> Option<Gd<MultiMesh>> {
+        let first = &self.levels[0].template.node;
         let has_moved = self.population.advance(|| clock(first.is_interpolated()));
-        let has_new_node = self.ask();
+        let has_new_node = self.ask(views);
         if has_moved || has_new_node || self.has_failed || self.question != self.answered {
             self.error = self.answer().err();
             self.has_failed = self.error.is_some();

@@ -10,7 +10,6 @@ use std::marker::PhantomData;
 use godot::builtin::{Rect2, Vector2, Vector3};
 use godot::obj::Gd;
 
-use super::engine::affine::point;
 use super::engine::frames::Watched;
 use super::engine::node::MultiMeshNode;
 use super::extras::Extras;
@@ -98,8 +97,7 @@ impl<T: MultiMeshInstance> Crowd<T> {
     /// Measures the distance for levels from this point of the world, rather than from the nearest
     /// camera. `None`, or a point that is not finite, returns to the cameras.
     pub fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) {
-        let viewpoint = viewpoint.filter(|at| at.is_finite()).map(point);
-        self.director.state().change(|settings| settings.viewpoint = viewpoint);
+        self.director.state().set_viewpoint(viewpoint);
     }
 
     /// As [`Uploader::set_interpolation_fraction`](super::Uploader::set_interpolation_fraction).

@@ -11,7 +11,7 @@ use crate::godot::output::frame::{Contents, Frame};
 use crate::godot::output::target::Target;
 use crate::godot::output::{Output, Scratch};
 use crate::kernel::{BoundsBuilder, measure};
-use crate::layout::{Layout, TransformFormat};
+use crate::layout::{Aabb, Layout, TransformFormat};
 use crate::plan::bounds::{Culling, ServerAabb};
 use crate::plan::capacity::Spares;
 use crate::plan::population::Population;
@@ -39,6 +39,7 @@ pub(super) struct Pass {
     ids: Vec<u64>,
     last_ids: Vec<u64>,
     words: Vec<u32>,
+    pub(super) aabb: Aabb,
 }
 
 impl Pass {
@@ -54,6 +55,7 @@ impl Pass {
             ids: Vec::new(),
             last_ids: Vec::new(),
             words: Vec::new(),
+            aabb: Aabb::default(),
         }
     }
 
@@ -125,6 +127,7 @@ impl Pass {
             will_stream: selection.last_frame.is_none(),
         };
         self.output.send(&frame, &mut self.scratch)?;
+        self.aabb = aabb;
         self.output.before_draw(&mut self.scratch);
         if layout.transform == TransformFormat::Transform2d {
             self.drawing.set_rect(engine_aabb(aabb));

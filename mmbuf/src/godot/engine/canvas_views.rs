@@ -1,7 +1,7 @@
 //! What the coming frame can show of a 2D node.
 
 use godot::builtin::{Transform2D, Vector2};
-use godot::classes::{CanvasItem, Engine, MultiMeshInstance2D, Node};
+use godot::classes::{CanvasItem, CanvasLayer, Engine, MultiMeshInstance2D, Node, Viewport};
 use godot::init::is_editor_hint;
 use godot::obj::{Gd, Singleton};
 
@@ -24,7 +24,7 @@ impl CanvasViews {
         &mut self,
         node: &Gd<MultiMeshInstance2D>,
         group: &ViewportGroup,
-        seen: &mut Volumes,
+        mut seen: Option<&mut Volumes>,
     ) -> (Affine, Option<Picture>) {
         let engine = Engine::singleton();
         let ticks = TwoTicks::after(
@@ -45,10 +45,8 @@ impl CanvasViews {
             .map(|it| it.origin - now.origin);
 
         let (own_viewport, layer) = (node.get_viewport(), node.get_canvas_layer_node());
-        let is_layer_plain = layer.as_ref().is_none_or(|layer| {
-            layer.get_custom_viewport().is_none()
-                && (!layer.is_following_viewport() || layer.get_follow_viewport_scale() == 1.)
-        });
+        let has_custom_viewport =
+            layer.as_ref().is_some_and(|it| it.get_custom_viewport().is_some());
         let (mut picture, mut has_screen) = (None, false);
         Screen::each(group, |screen| {
             let is_own = own_viewport.as_ref() == Some(&screen.viewport);
@@ -59,17 +57,14 @@ impl CanvasViews {
             }
             has_screen = true;
             let pixels = screen.pixels();
-            let canvas = if is_own {
-                node.get_canvas_transform()
-            } else {
-                screen.viewport.get_canvas_transform()
-            };
+            let canvas = canvas_transform(&screen.viewport, layer.as_deref(), pixels);
             let shows_layer =
                 screen.viewport.get_canvas_cull_mask() & node.get_visibility_layer() != 0;
             let Some(camera) = camera(pixels, canvas).filter(|_| shows_layer) else { return };
             if is_own {
                 picture = Some(Picture { camera, pixels });
             }
+            let Some(seen) = &mut seen else { return };
             // Moving the node one way is moving the picture the other.
             let [x, y] = pair((pixels.from_points * canvas).basis_xform(step.unwrap_or_default()));
             let Lens { low, high, .. } = camera.lens;
@@ -78,15 +73,18 @@ impl CanvasViews {
                 high: [high[0] - x, high[1] + y],
                 ..camera.lens
             };
-            let cover =
-                Camera { lens: camera.lens.union(moved).with_border(pair(pixels.size)), ..camera };
+            // Snapping moves a node by up to a unit, which may be many pixels.
+            let zoom = (pixels.from_points * canvas).scale().length().max(1.);
+            let lens = camera.lens.union(moved).with_border(pair(pixels.size / zoom));
+            let cover = Camera { lens, ..camera };
             seen.add(cover.hull(f64::INFINITY).faces(), &affine_2d(now));
         });
-        if !has_screen
-            || step.is_none()
-            || !is_layer_plain
-            || is_editor_hint()
-            || is_repeated(node.clone().upcast())
+        if let Some(seen) = seen
+            && (!has_screen
+                || step.is_none()
+                || has_custom_viewport
+                || is_editor_hint()
+                || is_repeated(node.clone().upcast()))
         {
             seen.hold_everything();
         }
@@ -97,6 +95,23 @@ impl CanvasViews {
     pub(crate) fn forget(&mut self) {
         self.transform = None;
     }
+}
+
+/// From a canvas to the points of a viewport, as the server has it. A layer's own getter scales
+/// about another point.
+fn canvas_transform(
+    viewport: &Viewport,
+    layer: Option<&CanvasLayer>,
+    pixels: Pixels,
+) -> Transform2D {
+    let Some(layer) = layer else { return viewport.get_canvas_transform() };
+    if !layer.is_following_viewport() {
+        return layer.get_transform();
+    }
+    let middle = pixels.from_points.affine_inverse() * (pixels.size / 2.);
+    let followed = viewport.get_canvas_transform() * layer.get_transform();
+    let scale = Vector2::splat(layer.get_follow_viewport_scale() as _);
+    followed.translated(-middle).scaled(scale).translated(middle)
 }
 
 /// A canvas as an orthogonal camera sees it, with a pixel for a unit.

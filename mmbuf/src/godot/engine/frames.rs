@@ -13,12 +13,13 @@ use slotmap::{DefaultKey, SlotMap};
 use super::lent::free_parked;
 use super::renderer::{check_main_thread, engine_is_running};
 use super::tree::{forget_motion_vectors, scene_tree};
+use super::views::Views;
 use crate::error::Error;
 
 pub(crate) trait Watcher {
     /// Returns a MultiMesh whose `changed` signal is due. Its handlers may drop the watcher or call
     /// it, so the signal is emitted once the watcher is no longer borrowed.
-    fn before_draw(&mut self) -> Option<Gd<MultiMesh>>;
+    fn before_draw(&mut self, views: &mut Views) -> Option<Gd<MultiMesh>>;
 
     /// Ends the work of a watcher whose handle is gone. Returns false to be called again at the
     /// end of the frame.
@@ -38,6 +39,7 @@ struct Frames {
     due: Vec<Weak<RefCell<dyn Watcher>>>,
     /// The object that the connection lives as long as.
     link: Option<InstanceId>,
+    views: Option<Views>,
 }
 
 thread_local! {
@@ -136,11 +138,6 @@ fn collect_from_other_threads() {
     }
 }
 
-/// The object that mmbuf's connections live as long as, while there is a watcher.
-pub(super) fn link() -> Option<Gd<Object>> {
-    Gd::try_from_instance_id(with_frames(|frames| frames.link)?).ok()
-}
-
 /// Connects to `frame_pre_draw`, unless that is done.
 fn connect() {
     if with_frames(|frames| frames.link.is_some_and(InstanceId::lookup_validity)) {
@@ -168,9 +165,13 @@ fn before_draw() {
         frames.due.extend(frames.watchers.values().map(Arc::downgrade));
         mem::take(&mut frames.due)
     });
+    let (views, link) = with_frames(|frames| (frames.views.take(), frames.link));
+    let mut views = views.unwrap_or_default();
+    views.begin_frame(link);
     for watcher in due.drain(..).filter_map(|watcher| watcher.upgrade()) {
         // A watcher is busy if the frame was forced from inside its upload.
-        let changed = watcher.try_borrow_mut().ok().and_then(|mut state| state.before_draw());
+        let changed =
+            watcher.try_borrow_mut().ok().and_then(|mut state| state.before_draw(&mut views));
         if let Some(mut multimesh) = changed {
             multimesh.emit_changed();
         }
@@ -178,6 +179,7 @@ fn before_draw() {
     with_frames(|frames| {
         if !frames.watchers.is_empty() {
             frames.due = due;
+            frames.views = Some(views);
         }
     });
 }

@@ -3,7 +3,7 @@
 //! The engine interpolates a lens with no getter, and leaves the server with the last frame's lens
 //! when the interpolation ends. So while a lens changes, mmbuf interpolates it and tells the server.
 
-use godot::builtin::Vector2;
+use godot::builtin::{Rid, Vector2};
 use godot::classes::camera_3d::{KeepAspect, ProjectionType};
 use godot::classes::{Camera3D, RenderingServer};
 use godot::obj::Singleton;
@@ -21,6 +21,8 @@ pub(super) struct CameraLens {
     keeps_width: bool,
     ticks: TwoTicks<Optics>,
     shown: Optics,
+    /// Whether the server may have another lens.
+    is_unsent: bool,
 }
 
 impl CameraLens {
@@ -31,7 +33,7 @@ impl CameraLens {
         let current = optics_of(camera, projection);
         let ticks = TwoTicks::after(last.map(|last| last.ticks), clock.tick, current);
         let keeps_width = camera.get_keep_aspect_mode() == KeepAspect::WIDTH;
-        let mut lens = Self { projection, keeps_width, ticks, shown: current };
+        let mut lens = Self { projection, keeps_width, ticks, shown: current, is_unsent: false };
         let is_at_rest =
             ticks.previous == Some(current) && last.is_some_and(|it| it.shown == current);
         if let Some(fraction) = clock.fraction.filter(|_| !is_at_rest) {
@@ -40,7 +42,7 @@ impl CameraLens {
                     |part: usize| (previous[part] - current[part]) * f64::from(1. - fraction);
                 lens.shown = std::array::from_fn(|part| current[part] + step(part));
             }
-            lens.send(camera);
+            lens.is_unsent = true;
         }
         lens
     }
@@ -63,8 +65,11 @@ impl CameraLens {
         }
     }
 
-    fn send(&self, camera: &Camera3D) {
-        let (mut server, rid) = (RenderingServer::singleton(), camera.get_camera_rid());
+    pub(super) fn send(&self, rid: Rid) {
+        if !self.is_unsent {
+            return;
+        }
+        let mut server = RenderingServer::singleton();
         let [extent, x, y, near, far] = self.shown.map(|part| part as f32);
         match self.projection {
             ProjectionType::PERSPECTIVE => server.camera_set_perspective(rid, extent, near, far),

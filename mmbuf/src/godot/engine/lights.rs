@@ -1,18 +1,17 @@
 //! The nodes that make instances matter where no camera sees them: lights with shadows, and probes.
 
 use std::cell::RefCell;
-use std::mem::ManuallyDrop;
+use std::rc::Rc;
 
 use godot::builtin::{Callable, Rid, Variant, Vector3, varray};
 use godot::classes::light_3d::Param;
 use godot::classes::{
-    DirectionalLight3D, GpuParticlesCollisionHeightField3D, Light3D, Node, ReflectionProbe,
+    DirectionalLight3D, GpuParticlesCollisionHeightField3D, Light3D, Node, Object, ReflectionProbe,
     VisualInstance3D, VoxelGi,
 };
 use godot::obj::{Gd, InstanceId};
 
 use super::affine::{affine_3d, point};
-use super::frames::link;
 use super::tree::scene_tree;
 use crate::plan::view::{Hull, Point, length};
 
@@ -30,62 +29,56 @@ pub(crate) enum Need {
 
 /// The server cannot list lights, so the tree is searched once and then watched.
 #[derive(Default)]
-struct Known {
-    nodes: Vec<InstanceId>,
+pub(super) struct Lights {
+    nodes: Rc<RefCell<Vec<InstanceId>>>,
     /// The object that the connection to `node_added` lives as long as.
     link: Option<InstanceId>,
 }
 
-thread_local! {
-    static KNOWN: ManuallyDrop<RefCell<Known>> = ManuallyDrop::default();
+impl Lights {
+    /// Replaces `needs` with those of the coming frame, each with its scenario.
+    pub(super) fn find_needs(&mut self, link: Option<InstanceId>, needs: &mut Vec<(Rid, Need)>) {
+        needs.clear();
+        if self.link != link {
+            self.watch_the_tree(link);
+        }
+        // The list is not borrowed meanwhile, since updating a transform may run a script.
+        for index in 0.. {
+            let Some(id) = self.nodes.borrow().get(index).copied() else { break };
+            needs.extend(Gd::try_from_instance_id(id).ok().and_then(need_of));
+        }
+    }
+
+    fn watch_the_tree(&mut self, link: Option<InstanceId>) -> Option<()> {
+        let (object, mut tree) = (Gd::<Object>::try_from_instance_id(link?).ok()?, scene_tree()?);
+        let found =
+            tree.get_root()?.find_children_ex("*").type_("VisualInstance3D").owned(false).done();
+        *self = Self { nodes: Rc::default(), link };
+        let nodes = self.nodes.clone();
+        let notice = move |node: Gd<Node>| {
+            if may_have_needs(&node) {
+                let mut nodes = nodes.borrow_mut();
+                nodes.retain(|&id| id != node.instance_id() && id.lookup_validity());
+                nodes.push(node.instance_id());
+            }
+        };
+        for node in found.iter_shared() {
+            notice(node);
+        }
+        let callable = Callable::from_linked_fn("mmbuf", &object, move |added: &[&Variant]| {
+            notice(added[0].to())
+        });
+        tree.callv("connect", &varray!["node_added", &callable]);
+        Some(())
+    }
 }
 
-fn with_known<R>(action: impl FnOnce(&mut Known) -> R) -> R {
-    KNOWN.with(|known| action(&mut known.borrow_mut()))
-}
-
-fn notice(node: Gd<Node>) {
-    let Ok(node) = node.try_cast::<VisualInstance3D>() else { return };
-    let matters = node.clone().try_cast::<Light3D>().is_ok()
+fn may_have_needs(node: &Gd<Node>) -> bool {
+    let Ok(node) = node.clone().try_cast::<VisualInstance3D>() else { return false };
+    node.clone().try_cast::<Light3D>().is_ok()
         || node.clone().try_cast::<ReflectionProbe>().is_ok()
         || node.clone().try_cast::<VoxelGi>().is_ok()
-        || node.clone().try_cast::<GpuParticlesCollisionHeightField3D>().is_ok();
-    if matters {
-        with_known(|known| {
-            known.nodes.retain(|&id| id != node.instance_id() && id.lookup_validity());
-            known.nodes.push(node.instance_id());
-        });
-    }
-}
-
-fn watch_the_tree() -> Option<()> {
-    let link = link()?;
-    if with_known(|known| known.link == Some(link.instance_id())) {
-        return Some(());
-    }
-    let mut tree = scene_tree()?;
-    let root = tree.get_root()?;
-    with_known(|known| *known = Known { nodes: Vec::new(), link: Some(link.instance_id()) });
-    for node in
-        root.find_children_ex("*").type_("VisualInstance3D").owned(false).done().iter_shared()
-    {
-        notice(node);
-    }
-    let callable =
-        Callable::from_linked_fn("mmbuf", &link, |added: &[&Variant]| notice(added[0].to()));
-    tree.callv("connect", &varray!["node_added", &callable]);
-    Some(())
-}
-
-/// Replaces `needs` with those of the coming frame, each with its scenario.
-pub(crate) fn find_needs(needs: &mut Vec<(Rid, Need)>) {
-    needs.clear();
-    watch_the_tree();
-    // The list is not borrowed meanwhile, since updating a transform may run a script.
-    for index in 0.. {
-        let Some(id) = with_known(|known| known.nodes.get(index).copied()) else { break };
-        needs.extend(Gd::try_from_instance_id(id).ok().and_then(need_of));
-    }
+        || node.try_cast::<GpuParticlesCollisionHeightField3D>().is_ok()
 }
 
 fn need_of(mut node: Gd<VisualInstance3D>) -> Option<(Rid, Need)> {

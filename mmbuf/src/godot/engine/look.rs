@@ -1,21 +1,21 @@
 //! Drawing a MultiMesh as a node would, with no node, so that nothing is saved into the scene.
 
-use godot::builtin::{Aabb, Color, Rect2, Rid, StringName, Transform3D, Variant, varray};
+use godot::builtin::{Aabb, Color, Rect2, Rid, Transform3D, varray};
 use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting, VisibilityRangeFadeMode};
 use godot::classes::rendering_server::InstanceFlags;
 use godot::classes::{
-    CanvasItem, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
+    CanvasItem, Material, MultiMeshInstance2D, MultiMeshInstance3D, RenderingServer, Resource,
+    Texture2D,
 };
 use godot::init::GdextBuild;
 use godot::obj::{EngineEnum, Gd, Inherits, Singleton};
 
 use super::affine::affine_3d;
-use super::node::InstanceNode;
-use super::renderer::Renderer;
+use super::node::{InstanceNode, canvas_material};
+use super::parameters::Parameters;
 use super::tree::tree_interpolates;
 use crate::plan::bands::VisibilityRange;
 use crate::plan::view::Affine;
-use crate::shader::EXTRAS_START;
 
 /// The settings of a node that decide how its MultiMesh is drawn.
 #[derive(Clone, PartialEq)]
@@ -29,8 +29,9 @@ pub(crate) struct Spatial {
     scenario: Rid,
     transform: Transform3D,
     visible: bool,
-    material: Rid,
-    overlay: Rid,
+    /// The server looks at a material only later, so it must not be freed while it is set.
+    material: Option<Gd<Material>>,
+    overlay: Option<Gd<Material>>,
     layers: u32,
     shadows: i32,
     transparency: f32,
@@ -57,6 +58,7 @@ pub(crate) struct Placement {
     pub(crate) shadows: ShadowCastingSetting,
     pub(crate) gi_mode: GiMode,
     pub(crate) cull_margin: f32,
+    pub(crate) sorting_offset: f32,
     pub(crate) range: VisibilityRange,
 }
 
@@ -64,7 +66,8 @@ pub(crate) struct Placement {
 #[derive(Clone, PartialEq)]
 pub(crate) struct Canvas {
     parent: Rid,
-    texture: Rid,
+    texture: Option<Gd<Texture2D>>,
+    material: Rid,
     self_modulate: Color,
     light_mask: i32,
     layers: u32,
@@ -73,42 +76,14 @@ pub(crate) struct Canvas {
     parameters: Parameters,
 }
 
-/// The values of a shader's instance uniforms.
-type Parameters = Vec<(StringName, Variant)>;
-
-fn instance_parameters(node: &InstanceNode) -> Parameters {
-    // Asked for their names, a render thread would write them to a list that is gone, and crash.
-    if Renderer::get().threaded {
-        return Vec::new();
-    }
-    let server = RenderingServer::singleton();
-    let (list, value): (_, &dyn Fn(&StringName) -> Variant) = match node {
-        InstanceNode::Spatial(node) => {
-            (server.instance_geometry_get_shader_parameter_list(node.get_instance()), &|name| {
-                node.get_instance_shader_parameter(name)
-            })
-        }
-        InstanceNode::Canvas(node) => (
-            server.canvas_item_get_instance_shader_parameter_list(node.get_canvas_item()),
-            &|name| node.get_instance_shader_parameter(name),
-        ),
-        InstanceNode::Freed => return Vec::new(),
-    };
-    let names =
-        list.iter_shared().map(|property| StringName::from(&property.at("name").stringify()));
-    // Each drawing has a start of its own in the texture of extras.
-    names.filter(|name| *name != EXTRAS_START).map(|name| (name.clone(), value(&name))).collect()
-}
-
-fn rid_of(resource: Option<Gd<impl Inherits<Resource>>>) -> Rid {
-    resource.map_or(Rid::Invalid, |resource| resource.upcast_ref().get_rid())
+fn rid_of(resource: &Option<Gd<impl Inherits<Resource>>>) -> Rid {
+    resource.as_ref().map_or(Rid::Invalid, |resource| resource.upcast_ref().get_rid())
 }
 
 impl Look {
     /// `None` once the node has been freed.
-    pub(crate) fn of(node: &mut InstanceNode) -> Option<Self> {
+    pub(crate) fn of(node: &mut InstanceNode, parameters: Parameters) -> Option<Self> {
         node.get()?;
-        let parameters = instance_parameters(node);
         match node {
             InstanceNode::Spatial(node) => Some(Self::Spatial(Spatial::of(node, parameters))),
             InstanceNode::Canvas(node) => Some(Self::Canvas(Canvas::of(node, parameters))),
@@ -127,7 +102,12 @@ impl Look {
             shadows: EngineEnum::from_ord(look.shadows),
             gi_mode: look.gi_mode,
             cull_margin: look.cull_margin,
-            range: VisibilityRange { limits: look.range, margins: look.hysteresis },
+            sorting_offset: look.sorting_offset,
+            range: VisibilityRange {
+                limits: look.range,
+                margins: look.hysteresis,
+                fades: look.margins,
+            },
         })
     }
 
@@ -144,12 +124,6 @@ impl Look {
             shadows,
             ..look.clone()
         })
-    }
-
-    /// The nearest distance at which the node appears or disappears.
-    pub(crate) fn shortest_range(&self) -> f32 {
-        let Self::Spatial(look) = self else { return f32::INFINITY };
-        look.range.into_iter().filter(|&distance| distance > 0.).fold(f32::INFINITY, f32::min)
     }
 }
 
@@ -169,8 +143,8 @@ impl Spatial {
             },
             scenario: world.map_or(Rid::Invalid, |world| world.get_scenario()),
             visible: node.is_visible_in_tree(),
-            material: rid_of(node.get_material_override()),
-            overlay: rid_of(node.get_material_overlay()),
+            material: node.get_material_override(),
+            overlay: node.get_material_overlay(),
             layers: node.get_layer_mask(),
             shadows: node.get_cast_shadows_setting().ord(),
             transparency: node.get_transparency(),
@@ -202,7 +176,8 @@ impl Canvas {
         };
         Self {
             parent: node.get_canvas_item(),
-            texture: rid_of(node.get_texture()),
+            texture: node.get_texture(),
+            material: rid_of(&canvas_material(node.clone().upcast())),
             self_modulate: node.get_self_modulate(),
             light_mask: node.get_light_mask(),
             layers: node.get_visibility_layer(),
@@ -235,6 +210,10 @@ impl Drawing {
             Look::Spatial(_) => server.instance_create2(multimesh, Rid::Invalid),
             Look::Canvas(_) => server.canvas_item_create(),
         };
+        if matches!(look, Look::Spatial(_)) && GdextBuild::before_api("4.5") {
+            // The server would interpolate a transform that is interpolated already, from the origin.
+            server.callv("instance_set_interpolated", &varray![rid, false]);
+        }
         let drawing = Self { rid, multimesh };
         drawing.restyle(None, look);
         if matches!(look, Look::Spatial(_)) && GdextBuild::since_api("4.5") {
@@ -263,8 +242,8 @@ impl Drawing {
         where_changed! { old, new:
             transform => server.instance_set_transform(rid, new.transform);
             visible => server.instance_set_visible(rid, new.visible);
-            material => server.instance_geometry_set_material_override(rid, new.material);
-            overlay => server.instance_geometry_set_material_overlay(rid, new.overlay);
+            material => server.instance_geometry_set_material_override(rid, rid_of(&new.material));
+            overlay => server.instance_geometry_set_material_overlay(rid, rid_of(&new.overlay));
             layers => server.instance_set_layer_mask(rid, new.layers);
             shadows => server.instance_geometry_set_cast_shadows_setting(rid, EngineEnum::from_ord(new.shadows));
             transparency => server.instance_geometry_set_transparency(rid, new.transparency);
@@ -288,18 +267,27 @@ impl Drawing {
             parent => server.canvas_item_set_parent(rid, new.parent);
             // Under the node's children, as the node itself is.
             parent => server.canvas_item_set_draw_index(rid, -1);
-            parent => server.canvas_item_set_use_parent_material(rid, true);
+            // An item does not notice the instance uniforms of a material that its parent gets.
+            parent | material => server.canvas_item_set_use_parent_material(rid, true);
             self_modulate => server.canvas_item_set_self_modulate(rid, new.self_modulate);
             light_mask => server.canvas_item_set_light_mask(rid, new.light_mask);
             layers => server.canvas_item_set_visibility_layer(rid, new.layers);
             filter => server.canvas_item_set_default_texture_filter(rid, EngineEnum::from_ord(new.filter));
             repeat => server.canvas_item_set_default_texture_repeat(rid, EngineEnum::from_ord(new.repeat));
             texture => server.canvas_item_clear(rid);
-            texture => server.canvas_item_add_multimesh_ex(rid, self.multimesh).texture(new.texture).done();
+            texture => server.canvas_item_add_multimesh_ex(rid, self.multimesh).texture(rid_of(&new.texture)).done();
             parameters => for (name, value) in &new.parameters {
                 server.canvas_item_set_instance_shader_parameter(rid, name, value);
             };
         }
+    }
+
+    pub(crate) fn set_sorting_offset(&self, offset: f32) {
+        RenderingServer::singleton().instance_set_pivot_data(self.rid, offset, true);
+    }
+
+    pub(crate) fn set_draw_index(&self, index: i32) {
+        RenderingServer::singleton().canvas_item_set_draw_index(self.rid, index);
     }
 
     /// Sets the rectangle that a canvas item is culled by. An instance follows its MultiMesh's box.

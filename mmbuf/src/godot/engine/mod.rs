@@ -11,6 +11,7 @@ mod lights;
 pub(super) mod look;
 pub(super) mod node;
 pub(super) mod owners;
+pub(super) mod parameters;
 pub(super) mod renderer;
 pub(super) mod screens;
 pub(super) mod tree;

@@ -5,7 +5,8 @@
 
 use godot::builtin::Rid;
 use godot::classes::{
-    CanvasItem, Mesh, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D, Node, RenderingServer,
+    CanvasItem, Material, Mesh, MultiMesh, MultiMeshInstance2D, MultiMeshInstance3D, Node,
+    RenderingServer, ShaderMaterial,
 };
 use godot::obj::{Gd, GodotClass, Inherits, Singleton};
 
@@ -135,6 +136,29 @@ impl InstanceNode {
         }
     }
 
+    /// Calls `found` with each shader material that draws `multimesh` in the node.
+    pub(crate) fn each_pass(
+        &self,
+        multimesh: &MultiMesh,
+        mut found: impl FnMut(Gd<ShaderMaterial>),
+    ) {
+        let mut with_next_passes = |first| passes(first).for_each(&mut found);
+        match self {
+            Self::Spatial(node) => {
+                with_next_passes(node.get_material_overlay());
+                if let Some(material) = node.get_material_override() {
+                    with_next_passes(Some(material));
+                } else if let Some(mesh) = multimesh.get_mesh() {
+                    for surface in 0..mesh.get_surface_count() {
+                        with_next_passes(mesh.surface_get_material(surface));
+                    }
+                }
+            }
+            Self::Canvas(node) => with_next_passes(canvas_material(node.clone().upcast())),
+            Self::Freed => {}
+        }
+    }
+
     pub(crate) fn set_multimesh(&mut self, multimesh: &Gd<MultiMesh>) {
         match self {
             Self::Spatial(node) => node.set_multimesh(multimesh),
@@ -150,4 +174,19 @@ fn depth(item: Gd<CanvasItem>) -> (i32, i32) {
     let parent =
         |item: &Gd<CanvasItem>| item.get_parent().filter(|_| item.is_z_relative())?.try_cast().ok();
     (layer, std::iter::successors(Some(item), parent).map(|item| item.get_z_index()).sum())
+}
+
+/// The shader materials among a material and its next passes.
+pub(crate) fn passes(first: Option<Gd<Material>>) -> impl Iterator<Item = Gd<ShaderMaterial>> {
+    std::iter::successors(first, |pass| pass.get_next_pass())
+        .filter_map(|pass| pass.try_cast().ok())
+}
+
+/// The material that an item is drawn with, which may be a parent's.
+pub(crate) fn canvas_material(mut item: Gd<CanvasItem>) -> Option<Gd<Material>> {
+    while item.get_use_parent_material() && !item.is_set_as_top_level() {
+        let Some(Ok(parent)) = item.get_parent().map(Gd::try_cast) else { break };
+        item = parent;
+    }
+    item.get_material()
 }

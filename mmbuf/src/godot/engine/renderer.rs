@@ -13,6 +13,8 @@ pub(crate) struct Renderer {
     pub(crate) compatibility: bool,
     /// False under `--headless`, where the server keeps no counts.
     pub(crate) draws: bool,
+    /// Whether visibility ranges can fade, as only on Forward+.
+    pub(crate) fades: bool,
     /// Forward+ or Mobile.
     pub(crate) has_device: bool,
     /// With a separate render thread, each getter of the server waits for it.
@@ -25,12 +27,14 @@ impl Renderer {
         static RENDERER: OnceLock<Renderer> = OnceLock::new();
         *RENDERER.get_or_init(|| {
             let server = RenderingServer::singleton();
-            let compatibility = server.get_current_rendering_method() == "gl_compatibility";
+            let method = server.get_current_rendering_method();
+            let compatibility = method == "gl_compatibility";
             let has_device = server.get_rendering_device().is_some();
             Self {
                 compatibility,
                 draws: has_device
                     || compatibility && DisplayServer::singleton().get_name() != "headless",
+                fades: method == "forward_plus",
                 has_device,
                 threaded: !server.is_on_render_thread(),
             }

@@ -1,6 +1,6 @@
 //! What the coming frame can show of a 3D node.
 
-use godot::builtin::Rid;
+use godot::builtin::{Rid, Transform3D};
 use godot::classes::RenderingServer;
 use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::init::is_editor_hint;
@@ -8,7 +8,7 @@ use godot::obj::{InstanceId, Singleton};
 
 use super::affine::{affine_3d, pair};
 use super::lens::CameraLens;
-use super::lights::{Need, find_needs};
+use super::lights::{Lights, Need};
 use super::look::Placement;
 use super::screens::{Picture, Screen, ViewportGroup};
 use super::tree::{clock, tree_interpolates};
@@ -19,9 +19,11 @@ use crate::plan::view::{Camera, Hull, Point};
 /// A live viewport that has a camera.
 struct View {
     viewport: InstanceId,
-    camera_id: InstanceId,
+    camera: Rid,
     lens: CameraLens,
     is_interpolated: bool,
+    /// The server keeps the transform at which an interpolation was cut off.
+    unsent_transform: Option<Transform3D>,
     scenario: Rid,
     layers: u32,
     has_sdfgi: bool,
@@ -30,33 +32,73 @@ struct View {
     cover: Option<Camera>,
 }
 
+/// The cameras and the lights of the coming frame, which are found when they are first asked for.
 #[derive(Default)]
 pub(crate) struct Views {
+    group: ViewportGroup,
     views: Vec<View>,
     last_views: Vec<View>,
+    has_cameras: bool,
+    lights: Lights,
     needs: Vec<(Rid, Need)>,
+    has_needs: bool,
+    link: Option<InstanceId>,
 }
 
 impl Views {
-    /// Finds the cameras and the lights as they are now.
-    pub(crate) fn update(&mut self, group: &ViewportGroup) {
+    /// `link` is the object that connections may live as long as.
+    pub(super) fn begin_frame(&mut self, link: Option<InstanceId>) {
+        if !self.has_cameras {
+            self.views.clear();
+        }
+        self.has_cameras = false;
+        self.has_needs = false;
+        self.link = link;
+    }
+
+    pub(crate) fn group(&self) -> &ViewportGroup {
+        &self.group
+    }
+
+    fn find_cameras(&mut self) {
+        if self.has_cameras {
+            return;
+        }
+        self.has_cameras = true;
         std::mem::swap(&mut self.views, &mut self.last_views);
         self.views.clear();
         let clock = clock(tree_interpolates());
-        Screen::each(group, |screen| self.views.extend(view_of(&screen, &self.last_views, clock)));
-        if !is_editor_hint() {
-            find_needs(&mut self.needs);
+        Screen::each(&self.group, |screen| {
+            self.views.extend(view_of(&screen, &self.last_views, clock))
+        });
+    }
+
+    /// Finds the lights, and makes sure that the server has the cameras that mmbuf culls by.
+    fn prepare_to_cull(&mut self) {
+        if self.has_needs || is_editor_hint() {
+            return;
+        }
+        self.has_needs = true;
+        self.find_cameras();
+        self.lights.find_needs(self.link, &mut self.needs);
+        for view in &self.views {
+            view.lens.send(view.camera);
+            if let Some(transform) = view.unsent_transform {
+                RenderingServer::singleton().camera_set_transform(view.camera, transform);
+            }
         }
     }
 
     /// Where the cameras are that see a node.
-    pub(crate) fn eyes(&self, node: &Placement) -> impl Iterator<Item = Point> {
+    pub(crate) fn eyes(&mut self, node: &Placement) -> impl Iterator<Item = Point> {
+        self.find_cameras();
         let views = self.in_world(node).filter(|view| view.layers & node.layers != 0);
         views.map(|view| view.picture.camera.to_world.origin)
     }
 
     /// The picture of a viewport, if that shows the node.
-    pub(crate) fn picture(&self, viewport: InstanceId, node: &Placement) -> Option<Picture> {
+    pub(crate) fn picture(&mut self, viewport: InstanceId, node: &Placement) -> Option<Picture> {
+        self.find_cameras();
         let view = self.in_world(node).find(|view| view.viewport == viewport)?;
         let is_shown =
             view.layers & node.layers != 0 && node.shadows != ShadowCastingSetting::SHADOWS_ONLY;
@@ -64,7 +106,8 @@ impl Views {
     }
 
     /// Fills empty volumes with where a node's instances can be seen, and where they only shade.
-    pub(crate) fn find_volumes(&self, node: &Placement, [seen, shading]: &mut [Volumes; 2]) {
+    pub(crate) fn find_volumes(&mut self, node: &Placement, [seen, shading]: &mut [Volumes; 2]) {
+        self.prepare_to_cull();
         let is_unbounded =
             |view: &View| view.cover.is_none() || view.has_sdfgi && node.gi_mode == GiMode::STATIC;
         if is_editor_hint()
@@ -80,6 +123,9 @@ impl Views {
                 &node.to_world,
             );
         }
+        let is_in_view = |centre, radius| {
+            cameras().any(|camera| camera.hull(f64::INFINITY).touches(centre, radius))
+        };
         let casts = node.shadows != ShadowCastingSetting::OFF;
         for (_, need) in self.needs.iter().filter(|(scenario, _)| *scenario == node.scenario) {
             match *need {
@@ -94,10 +140,8 @@ impl Views {
                         shading.add(hull.shading(towards, spread, pancake), &node.to_world);
                     }
                 }
-                Need::Lamp { centre, range } if casts => {
-                    if cameras().any(|camera| camera.hull(f64::INFINITY).touches(centre, range)) {
-                        shading.add(Hull::around(centre, range).faces(), &node.to_world);
-                    }
+                Need::Lamp { centre, range } if casts && is_in_view(centre, range) => {
+                    shading.add(Hull::around(centre, range).faces(), &node.to_world);
                 }
                 Need::Probe { hull, layers, has_shadows } => {
                     if layers & node.layers != 0 {
@@ -126,26 +170,24 @@ fn view_of(screen: &Screen, last_views: &[View], clock: Clock) -> Option<View> {
     let world = viewport.find_world_3d()?;
     // The server learns of a late move only now.
     camera.force_update_transform();
-    let camera_id = camera.instance_id();
-    let last = last_views.iter().find(|view| view.camera_id == camera_id);
+    let rid = camera.get_camera_rid();
+    let last = last_views.iter().find(|view| view.camera == rid);
     let camera_lens = CameraLens::follow(&camera, last.map(|view| view.lens), clock);
     let pixels = screen.pixels();
     let size = pair(pixels.size);
     let lens = camera_lens.at_aspect(size[0] / size[1]);
     let (transform, is_interpolated) =
         (camera.get_camera_transform(), camera.is_physics_interpolated());
-    if last.is_some_and(|last| last.is_interpolated && !is_interpolated) {
-        // The server would keep the transform at which the interpolation was cut off.
-        RenderingServer::singleton().camera_set_transform(camera.get_camera_rid(), transform);
-    }
+    let was_cut_off = last.is_some_and(|last| last.is_interpolated && !is_interpolated);
     let to_world = affine_3d(transform);
     let cover = Camera { to_world, lens: lens.with_border(size) };
     let environment = camera.get_environment().or_else(|| world.get_environment());
     Some(View {
         viewport: screen.viewport.instance_id(),
-        camera_id,
+        camera: rid,
         lens: camera_lens,
         is_interpolated,
+        unsent_transform: was_cut_off.then_some(transform),
         scenario: world.get_scenario(),
         layers: camera.get_cull_mask(),
         has_sdfgi: environment.is_some_and(|environment| environment.is_sdfgi_enabled()),

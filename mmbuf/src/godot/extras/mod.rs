@@ -17,7 +17,7 @@ use godot::classes::{MultiMesh, RenderingServer, ShaderMaterial};
 use godot::init::is_editor_hint;
 use godot::obj::{Gd, InstanceId, Singleton};
 
-use super::engine::node::InstanceNode;
+use super::engine::node::{InstanceNode, canvas_material, passes};
 use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
 use crate::shader::{extras_uniform, is_shared_uniform};
@@ -171,7 +171,9 @@ impl Extras {
                 let material =
                     material.filter(|it| !*was_bound || is_editor_hint() || binding.is_in(it));
                 *was_bound = true;
-                binding.bind_passes(material.clone().map(Gd::upcast));
+                for pass in passes(material.clone().map(Gd::upcast)) {
+                    binding.bind(pass);
+                }
                 material.is_some()
             });
         }
@@ -180,14 +182,14 @@ impl Extras {
         let Some(((node, rid), multimesh)) = drawing.zip(multimesh) else { return };
         let binding =
             Binding { uniforms: &self.uniforms, texture: &shared.texture, is_shared: true };
-        let material = binding.bind_node(node, multimesh);
+        node.each_pass(multimesh, |pass| binding.bind(pass));
+        let InstanceNode::Canvas(node) = node else { return };
+        let material = canvas_material(node.clone().upcast()).map(|material| material.get_rid());
         if material != self.canvas_material {
             self.canvas_material = material;
             // An item does not notice the instance uniforms of a material that its parent gets.
-            if let InstanceNode::Canvas(node) = node {
-                let inherits = self.has_own_drawing || node.get_use_parent_material();
-                RenderingServer::singleton().canvas_item_set_use_parent_material(rid, inherits);
-            }
+            let inherits = self.has_own_drawing || node.get_use_parent_material();
+            RenderingServer::singleton().canvas_item_set_use_parent_material(rid, inherits);
         }
     }
 }

@@ -36,7 +36,8 @@ impl SecondBuffer {
         let is_bare = layout.color.or(layout.custom).is_none();
         if !is_bare || allows_a_copy || self.setter.is_some() {
             let last = floats.len() / layout.stride() - 1;
-            self.setter = Some((last as i32, setter(&floats[last * layout.stride()..], layout)));
+            self.setter =
+                Some((last as i32, cheapest_setter(&floats[last * layout.stride()..], layout)));
         }
     }
 
@@ -68,27 +69,65 @@ impl SecondBuffer {
 
     pub(super) fn fill(&mut self, server: &mut RenderingServer, rid: Rid) {
         self.is_unfilled = false;
-        let Some((slot, setter)) = self.setter else { return };
-        match setter {
-            Setter::CustomData(data) => server.multimesh_instance_set_custom_data(rid, slot, data),
-            Setter::Color(color) => server.multimesh_instance_set_color(rid, slot, color),
-            Setter::Transform2d(rows) => {
-                server.multimesh_instance_set_transform_2d(rid, slot, rows.into());
+        if let Some((slot, setter)) = self.setter {
+            setter.call(server, rid, slot);
+        }
+    }
+
+    /// Sends these slots of `records` by the setters, which fill whichever buffer is drawn.
+    pub(super) fn set_slots(
+        &mut self,
+        server: &mut RenderingServer,
+        rid: Rid,
+        records: &[f32],
+        layout: Layout,
+        slots: &[u32],
+    ) {
+        for &slot in slots {
+            // A slot may have changed, and then lost its instance.
+            let Some(record) = records.chunks_exact(layout.stride()).nth(slot as usize) else {
+                continue;
+            };
+            for setter in setters(record, layout) {
+                setter.call(server, rid, slot as i32);
             }
-            Setter::Transform3d(rows) => {
-                server.multimesh_instance_set_transform(rid, slot, rows.into());
+            if let Some((_, remembered)) = self.setter.as_mut().filter(|it| it.0 == slot as i32) {
+                *remembered = cheapest_setter(record, layout);
+            }
+        }
+        self.follow_change(server, rid);
+    }
+}
+
+impl Setter {
+    fn call(self, server: &mut RenderingServer, rid: Rid, slot: i32) {
+        match self {
+            Self::CustomData(data) => server.multimesh_instance_set_custom_data(rid, slot, data),
+            Self::Color(color) => server.multimesh_instance_set_color(rid, slot, color),
+            Self::Transform2d(rows) => {
+                server.multimesh_instance_set_transform_2d(rid, slot, rows.into())
+            }
+            Self::Transform3d(rows) => {
+                server.multimesh_instance_set_transform(rid, slot, rows.into())
             }
         }
     }
 }
 
-fn setter(record: &[f32], layout: Layout) -> Setter {
-    let [r, g, b, a] = record.as_chunks().0[record.len() / 4 - 1];
-    let bytes = bytemuck::cast_slice(record);
-    match layout.transform {
-        _ if layout.custom.is_some() => Setter::CustomData(Color { r, g, b, a }),
-        _ if layout.color.is_some() => Setter::Color(Color { r, g, b, a }),
+/// A setter for each part of a record.
+fn setters(record: &[f32], layout: Layout) -> impl Iterator<Item = Setter> {
+    let (transform, rest) = record.split_at(layout.transform.floats());
+    let bytes = bytemuck::cast_slice(transform);
+    let transform = match layout.transform {
         TransformFormat::Transform2d => Setter::Transform2d(bytemuck::pod_read_unaligned(bytes)),
         TransformFormat::Transform3d => Setter::Transform3d(bytemuck::pod_read_unaligned(bytes)),
-    }
+    };
+    let colors = rest.as_chunks().0.iter().map(|&[r, g, b, a]| Color { r, g, b, a });
+    let color = layout.color.and(colors.clone().next()).map(Setter::Color);
+    let custom = layout.custom.and(colors.clone().next_back()).map(Setter::CustomData);
+    [Some(transform), color, custom].into_iter().flatten()
+}
+
+fn cheapest_setter(record: &[f32], layout: Layout) -> Setter {
+    setters(record, layout).last().expect("every record has a transform")
 }

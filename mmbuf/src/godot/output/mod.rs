@@ -247,6 +247,15 @@ impl Output {
                     patcher.patch_slots(floats, self.layout.stride(), frame.changed)?;
                 }
             }
+            (Transfer::Setters, Contents::Visible(floats)) => {
+                self.second_buffer.set_slots(
+                    server,
+                    rid,
+                    floats,
+                    self.layout,
+                    frame.changed.unwrap_or_default(),
+                );
+            }
             _ => {
                 let is_new = is_new || transfer == Transfer::Replace;
                 if is_new && !frame.last_frame.is_empty() {
@@ -412,6 +421,9 @@ impl Output {
             is_2d,
             is_reordered: frame.is_reordered,
             wants_patches: frame.will_stream,
+            has_cheap_setters: Renderer::get().compatibility
+                && frame.changed.is_some()
+                && self.layout.color.or(self.layout.custom).is_some(),
         });
         // A new buffer would cost an indirect draw its command buffer.
         let keeps_buffer =

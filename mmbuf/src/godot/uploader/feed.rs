@@ -17,6 +17,7 @@ use crate::godot::engine::array::Array;
 use crate::godot::engine::frames::{Watcher, request_frame};
 use crate::godot::engine::node::InstanceNode;
 use crate::godot::engine::tree::{clock, is_quitting, tree_interpolates};
+use crate::godot::engine::views::Views;
 use crate::godot::extras::Extras;
 use crate::godot::output::target::Target;
 use crate::instance::MultiMeshInstance;
@@ -251,7 +252,7 @@ impl Feed {
 }
 
 impl Watcher for Feed {
-    fn before_draw(&mut self) -> Option<Gd<MultiMesh>> {
+    fn before_draw(&mut self, _views: &mut Views) -> Option<Gd<MultiMesh>> {
         if is_editor_hint()
             && self.follow_node().is_err()
             && let Some(own) = &mut self.own_copy

@@ -7,6 +7,7 @@ use godot::obj::{Gd, NewGd};
 use crate::godot::engine::look::{Drawing, Look};
 use crate::godot::engine::node::InstanceNode;
 use crate::godot::engine::owners::with_owners;
+use crate::godot::engine::parameters::ParameterReader;
 
 pub(super) struct OwnCopy {
     node: InstanceNode,
@@ -58,7 +59,8 @@ impl OwnCopy {
         if ours.get_custom_aabb() != theirs.get_custom_aabb() {
             ours.set_custom_aabb(theirs.get_custom_aabb());
         }
-        let Some(look) = Look::of(&mut self.node) else {
+        let parameters = ParameterReader::default().read(&self.node, &ours);
+        let Some(look) = Look::of(&mut self.node, parameters) else {
             return;
         };
         let drawing = match self.preview.take() {

@@ -19,7 +19,7 @@ use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::cull::{Distances, Moment, Route, cull};
 use crate::kernel::spheres::{Spheres, WORD};
-use crate::layout::Layout;
+use crate::layout::{Aabb, Layout};
 use crate::pack::{Items, Source};
 use tick::{NO_BANDS, Tick};
 
@@ -188,7 +188,7 @@ impl Population {
         let Some(Tick { spheres, bands, keys, .. }) = self.timeline.current_buffer_mut() else {
             return;
         };
-        let has_margins = distances.boundaries.iter().any(|[beyond, _, within]| beyond != within);
+        let has_margins = distances.has_margins();
         if is_recut {
             bands.clear();
         }
@@ -236,6 +236,11 @@ impl Population {
         let (word, at) = (index as usize / WORD, index as usize % WORD);
         let spheres = self.timeline.current().map(|current| &current.buffer.spheres[word]);
         spheres.map_or([0.; 3], |spheres| [0, 1, 2].map(|axis| spheres[axis][at]))
+    }
+
+    /// The AABB around the current origins.
+    pub(crate) fn extent(&self) -> Aabb {
+        self.timeline.current().map_or(Aabb::EMPTY, |current| current.buffer.extent())
     }
 
     /// The key of each of these instances, or its index after an upload with no keys.

@@ -10,7 +10,7 @@ use crate::layout::vector::{axes, dot, origin};
 use crate::plan::bands::{Boundaries, VisibilityRange};
 use crate::plan::interpolation::lanes_of;
 use crate::plan::limit::Limit;
-use crate::plan::pick::{Drawn, Shape};
+use crate::plan::pick::{Aim, Marquee, Shape};
 use crate::plan::timeline::Clock;
 use crate::plan::view::{Affine, Camera, Lens, Point, difference, length};
 use crate::{Aabb, MultiMeshInstance, as_floats};
@@ -100,7 +100,7 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
         let (camera, to_world) = (random_camera(rng), random_affine(rng, [0.5, 1., -2.]));
         let towards = random_affine(rng, [1.; 3]).axis(2);
         let ranges = [[0., 30.], [30., 0.], [0., 0.]]
-            .map(|limits| VisibilityRange { limits, margins: [0.; 2] });
+            .map(|limits| VisibilityRange { limits, ..Default::default() });
         let (mut boundaries, mut distances) = (Boundaries::default(), Distances::default());
         boundaries.set(ranges.into_iter());
         boundaries.describe(&to_world, &[camera.to_world.origin], &mut distances);
@@ -166,7 +166,7 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
 #[test]
 fn a_key_keeps_its_level_within_the_larger_margin_and_an_index_does_not() {
     let ranges = [([0., 10.], [0., 1.]), ([10., 0.], [2., 0.])]
-        .map(|(limits, margins)| VisibilityRange { limits, margins });
+        .map(|(limits, margins)| VisibilityRange { limits, margins, fades: [0.; 2] });
     let (mut boundaries, mut distances) = (Boundaries::default(), Distances::default());
     boundaries.set(ranges.into_iter());
     let routes = ranges.map(|range| {
@@ -216,11 +216,14 @@ fn a_pick_finds_the_point_that_was_aimed_at_or_a_nearer_one() {
         let (camera, to_world) = (random_camera(rng), random_affine(rng, [0.5, 1., -2.]));
         let units = Vec::from_iter((0..200).map(|key| unit(rng, key)));
         let packed = crate::pack(&units);
-        let drawn =
-            Drawn { records: as_floats(&packed), layout: Unit::LAYOUT, to_world: &to_world };
+        let records = as_floats(&packed);
+        let pick = |uv, shape| {
+            Aim::new(&camera, uv, &to_world, Unit::LAYOUT, shape)?.cast(records, |_| true)
+        };
+        let marquee = Marquee::new(&camera, [[1., 0.], [0., 1.]], &to_world, Unit::LAYOUT).unwrap();
         let to_camera = camera.to_world.inverse().unwrap();
-        let in_picture = Vec::from_iter(drawn.in_rect(&camera, [[0.; 2], [1.; 2]]));
-        for (slot, record) in drawn.records.chunks(STRIDE).enumerate() {
+        let in_picture = Vec::from_iter(marquee.slots(records));
+        for (slot, record) in records.chunks(STRIDE).enumerate() {
             let target = to_world.apply(affine(record).origin);
             assert_eq!(in_picture.contains(&slot), is_seen(&camera, target, [0.; 3]));
             if !in_picture.contains(&slot) || record.iter().any(|float| !float.is_finite()) {
@@ -230,14 +233,14 @@ fn a_pick_finds_the_point_that_was_aimed_at_or_a_nearer_one() {
             let from =
                 camera.point(uv, if camera.lens.is_orthogonal { camera.lens.near } else { 0. });
             let aimed = length(difference(target, from));
-            let (found, distance) = drawn.pick(&camera, uv, shape).unwrap();
+            let (found, distance) = pick(uv, shape).unwrap();
             assert!(if found == slot { (distance - aimed).abs() < 1e-6 } else { distance < aimed });
             // The hit lies in the plane of the triangle that was found.
             let hit = from_fn(|axis| from[axis] + (target[axis] - from[axis]) * distance / aimed);
-            let to_mesh = affine(&drawn.records[found * STRIDE..]).inverse().unwrap();
+            let to_mesh = affine(&records[found * STRIDE..]).inverse().unwrap();
             let local = to_mesh.apply(to_world.inverse().unwrap().apply(hit));
             assert!(local[2].abs() < 1e-3 && dot(local, [1., 1., 0.]) <= 1.001, "{local:?}");
-            assert!(drawn.pick(&camera, uv, Shape::Sphere(0.5)).unwrap().1 < aimed);
+            assert!(pick(uv, Shape::Sphere(0.5)).unwrap().1 < aimed);
             hits += usize::from(found == slot);
         }
     }

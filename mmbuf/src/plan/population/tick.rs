@@ -1,13 +1,15 @@
 //! One upload to a crowd.
 
+use std::cell::OnceCell;
+
 use bytemuck::Pod;
 use fearless_simd::Level;
 
 use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::BoundsBuilder;
-use crate::kernel::spheres::{Spheres, WORD, find_spheres};
-use crate::layout::Layout;
+use crate::kernel::spheres::{Spheres, WORD, extent, find_spheres};
+use crate::layout::{Aabb, Layout};
 use crate::pack::{Sink, Source, drive};
 use crate::plan::limit::Limit;
 use crate::plan::records::Records;
@@ -31,6 +33,7 @@ pub(crate) struct Tick {
     /// Empty after an upload with no keys.
     pub(super) keys: Vec<u64>,
     pub(super) extras: Vec<u32>,
+    extent: OnceCell<Aabb>,
 }
 
 impl Tick {
@@ -55,9 +58,15 @@ impl Tick {
         Ok(records)
     }
 
+    /// The AABB around the finite instances' origins.
+    pub(super) fn extent(&self) -> Aabb {
+        *self.extent.get_or_init(|| extent(Level::new(), &self.spheres))
+    }
+
     fn end_at(&mut self, count: usize, stride: usize, extra_words: usize) {
         self.keys.clear();
         self.bands.clear();
+        self.extent.take();
         self.spheres.truncate(count.div_ceil(WORD));
         if self.floats.len() > 4 * (count + RUN) * stride {
             // Most instances are gone, and copies give their memory back.

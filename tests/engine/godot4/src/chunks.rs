@@ -15,7 +15,11 @@ tests![
     chunks_change_level_with_no_gap_or_overlap,
     chunks_follow_their_node,
     chunks_overlap_in_2d_as_one_multimesh_does,
-    chunks_take_instance_uniforms if !threaded(),
+    chunks_keep_the_order_of_overlapping_sprites,
+    chunks_glide_with_an_interpolated_parent,
+    chunks_are_silent_when_their_node_or_material_goes,
+    chunks_stream_regions_in_and_out,
+    chunks_take_instance_uniforms,
     chunks_take_bounds_as_an_uploader_does,
     chunks_give_no_false_motion if draws_motion_vectors(),
     chunks_answer_queries_before_an_upload,
@@ -164,7 +168,7 @@ async fn chunks_change_level_with_no_gap_or_overlap() {
                 && colors.iter().all(|cell| [Color::RED, Color::GREEN].contains(&cell.1)),
             "{colors:?}"
         );
-        seen.push(colors[0].1);
+        seen.push(colors[3].1);
     }
     seen.dedup();
     assert_eq!(seen, [Color::RED, Color::GREEN, Color::RED]);
@@ -208,7 +212,108 @@ async fn chunks_follow_their_node() {
     );
 }
 
-/// With a render thread the engine cannot list them, which is a documented limit.
+async fn chunks_keep_the_order_of_overlapping_sprites() {
+    let mut stage = Stage::flat();
+    stage.viewport.set_size(Vector2i::splat(128));
+    stage.viewport.set_canvas_transform(Transform2D::IDENTITY);
+    let mut node = stage.node.clone().cast::<MultiMeshInstance2D>();
+    stage.multimesh.set_mesh(&box_mesh(14., 14.));
+    let mut chunks = Chunks::new(node.clone()).with_chunk_size(16.);
+    let rng = &mut Rng::with_seed(2);
+    let tiles =
+        chunks
+            .extend((0..900).map(|_| {
+                Tile([(); 2].map(|()| rng.f32() * 128.), [(); 3].map(|()| rng.u8(..200)))
+            }));
+    let ground = chunks.insert(Tile([40.; 2], [0; 3]));
+    chunks.insert(Tile([40.; 2], [255; 3]));
+    let hidden = chunks.extend([Tile([-90., 9.], [0; 3]); 2]);
+    chunks.upload().unwrap();
+    let before = stage.image().await.get_data();
+    for step in 0..6_u8 {
+        // The decoration covers the ground wholly, and the other edits are out of view or undone.
+        chunks[ground].1 = [step * 40; 3];
+        match step {
+            2 => drop(chunks.insert(Tile([-900.; 2], [0; 3]))),
+            3 => node.add_child(&Node2D::new_alloc()),
+            4 => drop(chunks.remove(hidden[0])),
+            _ => {
+                let extra = chunks.insert(chunks[tiles[usize::from(step)]]);
+                chunks.upload().unwrap();
+                chunks.remove(extra);
+            }
+        }
+        chunks.upload().unwrap();
+        assert!(stage.image().await.get_data() == before, "step {step}");
+    }
+}
+
+async fn chunks_glide_with_an_interpolated_parent() {
+    tree().set_physics_interpolation_enabled(true);
+    let mut stages = [(); 2].map(|()| Stage::solid());
+    let mut parents = stages.each_mut().map(|stage| {
+        let parent = Node3D::new_alloc();
+        stage.viewport.add_child(&parent);
+        stage.node.reparent(&parent);
+        stage.node.set("physics_interpolation_mode", &MODE_OFF.to_variant());
+        parent
+    });
+    let mut chunks = Chunks::new(stages[0].solid_node());
+    chunks.extend(cubes([0]));
+    chunks.upload().unwrap();
+    upload(&mut stages[1].multimesh, &cubes([0])).unwrap();
+    tick().await;
+    tick().await;
+    for parent in &mut parents {
+        parent.set_position(Vector3::RIGHT * 6.);
+    }
+    let mut places = Vec::new();
+    for _ in 0..5 {
+        places.push(stages[0].drawn().await);
+        assert_eq!(compare(stages.each_ref().map(|stage| &stage.viewport)).0, 0);
+    }
+    places.dedup();
+    assert!(places.len() > 3, "{places:?}");
+}
+
+/// The harness checks that the engine logs no error.
+async fn chunks_are_silent_when_their_node_or_material_goes() {
+    for frees_the_node in [false, true] {
+        let mut stage = Stage::solid().colored();
+        let mut node = stage.solid_node();
+        node.set_material_overlay(&StandardMaterial3D::new_gd());
+        let mut chunks = Chunks::new(node.clone());
+        chunks.extend(cubes([3]));
+        chunks.upload().unwrap();
+        if frees_the_node {
+            stage.multimesh = multimesh();
+            node.free();
+        } else {
+            node.set_material_override(Gd::null_arg());
+            node.set_material_overlay(Gd::null_arg());
+        }
+        assert_eq!(stage.drawn().await.len(), usize::from(!frees_the_node));
+    }
+}
+
+async fn chunks_stream_regions_in_and_out() {
+    let mut stage = Stage::solid();
+    let mut chunks = Chunks::new(stage.solid_node());
+    let first = chunks.extend(cubes(0..1000));
+    for region in 1..4 {
+        let start = region * 1000;
+        chunks.extend(cubes(start..start + 1000));
+        assert_eq!(
+            chunks.remove_within(span(-9, start - 4).into()),
+            if region == 1 { 997 } else { 1000 }
+        );
+        chunks.upload().unwrap();
+        stage.look_from(start - 5);
+        assert_eq!(stage.drawn().await, Vec::from_iter(start - 3..start + 3));
+    }
+    assert_eq!((chunks.len(), chunks.contains(first[999])), (1003, false));
+}
+
 async fn chunks_take_instance_uniforms() {
     let stage = Stage::solid();
     let code = "instance uniform float shift = 0.0; void vertex() { VERTEX.x += shift; }";
@@ -218,8 +323,25 @@ async fn chunks_take_instance_uniforms() {
     chunks.upload().unwrap();
     for shift in [2, 5] {
         stage.solid_node().set_instance_shader_parameter("shift", &(shift as f32).to_variant());
+        if threaded() {
+            frame().await;
+        }
         assert_eq!(stage.drawn().await, [1 + shift]);
     }
+
+    let stage = Stage::flat();
+    let mut node = stage.node.clone().cast::<MultiMeshInstance2D>();
+    let mut chunks = Chunks::new(node.clone());
+    chunks.extend(square(1));
+    chunks.upload().unwrap();
+    frame().await;
+    let code =
+        "instance uniform float red = 0.0; void fragment() { COLOR = vec4(red, 1.0, 0.0, 1.0); }";
+    node.set_material(&material("canvas_item", code));
+    assert_eq!(stage.colors().await, [(1, Color::GREEN)]);
+    node.set_instance_shader_parameter("red", &1.0.to_variant());
+    frame().await;
+    assert_eq!(stage.colors().await, [(1, Color::YELLOW)]);
 }
 
 /// The shader moves the cube into view, so the bounds alone decide whether it is drawn.

@@ -7,6 +7,7 @@ mod batches;
 mod bounds;
 mod canvas;
 mod capacity;
+mod chunk_levels;
 mod chunks;
 mod contents;
 mod crowd;
@@ -59,6 +60,7 @@ fn tests() -> Vec<Test> {
         motion::TESTS,
         batches::TESTS,
         chunks::TESTS,
+        chunk_levels::TESTS,
         crowd::basics::TESTS,
         crowd::levels::TESTS,
         crowd::views::TESTS,

@@ -66,6 +66,8 @@ impl IMultiMeshInstance3D for Army {
         for name in ["Middle", "Far", "HealthBars"] {
             crowd.add_node(self.base().get_node_as::<MultiMeshInstance3D>(name));
         }
+        // From now on each upload is a tick, whatever the engine's clock says.
+        crowd.set_interpolation_fraction(Some(0.0));
         self.crowd.init(crowd);
         self.battle.init(Battle::new(self.count));
         self.upload();
@@ -74,12 +76,12 @@ impl IMultiMeshInstance3D for Army {
     fn process(&mut self, delta: f32) {
         // A slow frame must not pile up ticks.
         self.seconds_into_tick += delta.min(0.2);
-        self.crowd.set_interpolation_fraction(Some(self.seconds_into_tick % TICK / TICK));
         while self.seconds_into_tick >= TICK {
             self.seconds_into_tick -= TICK;
             self.battle.tick();
             self.upload();
         }
+        self.crowd.set_interpolation_fraction(Some(self.seconds_into_tick / TICK));
         self.camera_rig.rotate_y(0.04 * delta);
     }
 

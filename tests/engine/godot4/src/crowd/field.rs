@@ -22,11 +22,11 @@ pub(super) struct Unit {
     pub(super) key: u64,
 }
 
-pub(super) fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
+pub(crate) fn between(rng: &mut Rng, low: f32, high: f32) -> f32 {
     low + (high - low) * rng.f32()
 }
 
-pub(super) fn vector(rng: &mut Rng, reach: [f32; 3]) -> Vector3 {
+pub(crate) fn vector(rng: &mut Rng, reach: [f32; 3]) -> Vector3 {
     Vector3::from_array(reach.map(|reach| between(rng, -reach, reach)))
 }
 
@@ -113,7 +113,7 @@ impl Field {
     }
 }
 
-pub(super) fn node_with(mesh: &Gd<impl Inherits<Mesh>>) -> Gd<MultiMeshInstance3D> {
+pub(crate) fn node_with(mesh: &Gd<impl Inherits<Mesh>>) -> Gd<MultiMeshInstance3D> {
     let (mut node, mut multimesh) = (MultiMeshInstance3D::new_alloc(), MultiMesh::new_gd());
     multimesh.set_mesh(&mesh.clone().upcast::<Mesh>());
     node.set_multimesh(&multimesh);
@@ -130,7 +130,7 @@ pub(super) fn set_lamp_shadows(viewport: &mut SubViewport) {
 }
 
 /// Another viewport on the same worlds, as in a split screen.
-pub(super) fn second_screen(stage: &mut Stage) -> Gd<SubViewport> {
+pub(crate) fn second_screen(stage: &mut Stage) -> Gd<SubViewport> {
     let mut viewport = SubViewport::new_alloc();
     viewport.set_size(Vector2i::new(40, 56));
     viewport.set_transparent_background(true);

@@ -1,7 +1,8 @@
 //! Random cameras, lights, nodes and units. After each frame, a culled crowd must look as its twin
 //! with culling off does.
 //!
-//! The argument `long` makes it twenty times as long.
+//! The argument `long` makes it twenty times as long. It then allows one pixel in a frame, since
+//! the order of two nodes decides between equal depths.
 
 use fastrand::Rng;
 use godot::classes::camera_3d::KeepAspect;
@@ -190,7 +191,7 @@ async fn a_crowd_in_3d_looks_as_with_culling_off() {
             let second =
                 if is_split { compare(twins.each_ref().map(|it| &it.second)).0 } else { 0 };
             assert!(
-                differing + second == 0,
+                differing + second <= usize::from(argument("long")),
                 "seed {seed}, step {step}: {differing} and {second} pixels after {:?}",
                 &history[step.max(6) - 6..]
             );

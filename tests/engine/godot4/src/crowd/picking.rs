@@ -6,7 +6,7 @@ use fastrand::Rng;
 use godot::classes::*;
 use godot::prelude::*;
 use mmbuf::Order;
-use mmbuf::godot::{Bounds, Crowd};
+use mmbuf::godot::{Bounds, Chunks, Crowd};
 
 use super::field::*;
 use super::model_2d::{Sprite, point};
@@ -68,18 +68,39 @@ async fn a_pick_in_3d_gives_what_is_drawn_there() {
     units[0].scale.x = f32::NAN;
     rng.shuffle(&mut units);
     crowd.upload_keyed(units.iter().map(Unit::keyed)).unwrap();
+    // The same again as chunks, in a twin field.
+    let mut twin = Field::new();
+    twin.ground.hide();
+    twin.parent.set_transform(field.parent.get_transform());
+    let mut chunks = Chunks::new(twin.nodes[0].clone());
+    for (index, node) in twin.nodes.iter_mut().enumerate() {
+        node.set_material_override(&material);
+        if index > 0 {
+            chunks.add_node(node.clone());
+        }
+    }
+    chunks.extend(units.clone());
+    chunks.upload().unwrap();
     for step in 0..4 {
         let (camera, viewport) = (&mut field.stage.camera, &mut field.stage.viewport);
         camera
             .look_at_from_position(vector(rng, [30., 9., 30.]) + Vector3::UP * 15., Vector3::ZERO);
         if step == 2 {
             camera.set_orthogonal(30., 0.5, 70.);
-            viewport.set_size_2d_override(Vector2i::new(48, 32));
-            viewport.set_size_2d_override_stretch(true);
+            twin.stage.camera.set_orthogonal(30., 0.5, 70.);
+            for viewport in [viewport, &mut twin.stage.viewport] {
+                viewport.set_size_2d_override(Vector2i::new(48, 32));
+                viewport.set_size_2d_override_stretch(true);
+            }
         }
+        twin.stage.camera.set_transform(camera.get_transform());
         let stretch = if step < 2 { 1. } else { 2. };
         let image = field.stage.image().await;
         let hits = check_picks(&image, stretch, |point| crowd.pick(point).map(|hit| hit.0));
+        assert!(hits > 20, "step {step}: {hits}");
+        let image = twin.stage.image().await;
+        let hits =
+            check_picks(&image, stretch, |point| chunks.pick(point).map(|hit| chunks[hit.0].key));
         assert!(hits > 20, "step {step}: {hits}");
 
         let (camera, rect) = (&field.stage.camera, Rect2::from_components(40., 5., -31., 22.));
@@ -91,6 +112,10 @@ async fn a_pick_in_3d_gives_what_is_drawn_there() {
         });
         let mut expected = Vec::from_iter(in_rect.map(|unit| unit.key));
         expected.sort_unstable();
+        let mut in_chunks =
+            Vec::from_iter(chunks.pick_rect(rect).into_iter().map(|handle| chunks[handle].key));
+        in_chunks.sort_unstable();
+        assert_eq!(in_chunks, expected);
         assert!(
             expected.len() > 3 && crowd.pick_rect(rect) == expected,
             "step {step}: {expected:?}"
@@ -109,7 +134,7 @@ async fn a_pick_in_2d_gives_the_one_on_top() {
     node.add_child(&bar);
     node.set_scale(Vector2::new(0.7, -0.5));
     let mut crowd = Crowd::new(node.clone());
-    crowd.add_node(bar);
+    crowd.add_node(bar.clone());
     let sprite = |key| Sprite { key, color: color_of(key), ..Sprite::random(rng) };
     let sprites = Vec::from_iter((0..512).map(sprite));
     crowd.upload(&sprites).unwrap();
@@ -122,6 +147,23 @@ async fn a_pick_in_2d_gives_the_one_on_top() {
         });
         assert!(hits > 50, "{hits}");
     }
+
+    let mut layer = CanvasLayer::new_alloc();
+    layer.set_follow_viewport(true);
+    layer.set_follow_viewport_scale(1.7);
+    stage.viewport.add_child(&layer);
+    node.reparent(&layer);
+    assert!(
+        check_picks(&*stage.image().await, 1., |point| crowd.pick(point).map(|hit| hit.0)) > 50
+    );
+
+    drop(crowd);
+    let mut chunks = Chunks::new(node).with_chunk_size(40.);
+    chunks.add_node(bar);
+    chunks.extend(sprites);
+    chunks.upload().unwrap();
+    let image = stage.image().await;
+    assert!(check_picks(&image, 1., |point| chunks.pick(point).map(|hit| chunks[hit.0].key)) > 50);
 }
 
 async fn a_pick_gives_the_last_frame_and_its_distance() {

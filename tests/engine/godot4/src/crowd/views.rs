@@ -12,7 +12,8 @@ tests![
     a_crowd_sees_a_camera_that_moves_just_before_a_forced_frame,
     a_crowd_culls_by_its_bounds_and_margin,
     a_crowd_keeps_what_probes_and_gi_need if has_device(),
-    a_crowd_shows_in_a_reflection,
+    a_crowd_shows_in_a_reflection if has_device(),
+    a_transparent_crowd_sorts_as_a_whole,
     a_crowd_repeats_with_a_parallax_layer,
 ];
 
@@ -107,6 +108,31 @@ async fn a_crowd_shows_in_a_reflection() {
     frame().await;
     let middle = stage.image().await.get_pixel(32, 4);
     assert!(middle.g > 0.7 && middle.r < 0.3, "{middle}");
+}
+
+async fn a_transparent_crowd_sorts_as_a_whole() {
+    let glass = |color| {
+        material("spatial", &format!("void fragment() {{ ALBEDO = vec3({color}); ALPHA = 0.99; }}"))
+    };
+    for is_orthogonal in [true, false] {
+        let (mut stage, mut water) = (Stage::solid(), MeshInstance3D::new_alloc());
+        if !is_orthogonal {
+            stage.camera.set_perspective(20., 0.1, 10.);
+        }
+        water.set_mesh(&box_mesh(7., 7.));
+        water.set_position(Vector3::new(3.5, 0., 0.6));
+        water.set_material_override(&glass("0, 0, 1"));
+        stage.viewport.add_child(&water);
+        stage.solid_node().set_material_override(&glass("1, 0, 0"));
+        let mut crowd = Crowd::new(stage.solid_node());
+        // The second is behind the camera, and makes the whole nearer than the water.
+        let at = |z| Cube { position: Vector3::new(3.5, 0., z), ..cubes([0])[0] };
+        crowd.upload(&[at(-2.), at(6.)]).unwrap();
+        for culls in [true, false] {
+            crowd.set_culling(culls);
+            assert!(stage.image().await.get_pixel(32, 4).r > 0.9, "{is_orthogonal}, {culls}");
+        }
+    }
 }
 
 async fn a_crowd_repeats_with_a_parallax_layer() {

@@ -1,0 +1,156 @@
+//! Which keys each chunk has. A chunk that is too full or too thin is dissolved, and its instances
+//! are admitted again as new ones are.
+
+use super::Partition;
+use crate::layout::Aabb;
+use crate::spatial::chunk::{Chunk, Member};
+use crate::spatial::policy::{self, Grid, Key};
+
+impl Partition {
+    /// Finds the chunk for the first of these sorted instances, and how many of them it takes.
+    /// They must then be given to it.
+    pub(in crate::spatial) fn admit<T>(
+        &mut self,
+        items: &[T],
+        key: impl Fn(&T) -> Key,
+    ) -> (u32, usize) {
+        let first = key(&items[0]);
+        let span_of = |(_, &index): (&Key, &u32)| (index, self.chunks[index as usize].span);
+        let below = self.order.range(..=first).next_back().map(span_of);
+        if let Some((index, [_, high])) = below.filter(|(_, span)| first <= span[1]) {
+            return (index, items.partition_point(|item| key(item) <= high));
+        }
+        let above = self.order.range(first..).next().map(span_of);
+        let end = above.map_or(Key::MAX, |(_, span)| span[0]);
+        let items = &items[..items.partition_point(|item| key(item) < end)];
+        let count = self.grid.first_chunk(items, &key);
+        let last = key(&items[count - 1]);
+        // The neighbour with which the keys share the most bits is the nearest.
+        let neighbours = [
+            below.map(|(index, span)| (span[1], index)),
+            above.map(|(index, span)| (span[0], index)),
+        ];
+        let open =
+            neighbours.into_iter().flatten().filter(|&(end, _)| self.grid.may_join(first, end));
+        let nearest = open.min_by_key(|&(end, _)| first ^ end).filter(|_| Grid::are_few(count));
+        let Some((_, index)) = nearest else {
+            return (self.add_chunk([first, last]), count);
+        };
+        let [low, high] = self.chunks[index as usize].span;
+        self.set_span(index, [low.min(first), high.max(last)]);
+        (index, count)
+    }
+
+    /// Dissolves the chunks that have become too full or too thin, and measures the new ones.
+    pub(in crate::spatial) fn recut(&mut self) {
+        let mut next = 0;
+        while let Some(&index) = self.resized.get(next) {
+            next += 1;
+            let chunk = &self.chunks[index as usize];
+            let is_thin = self.grid.is_thin(chunk.len()) && self.has_neighbour(chunk);
+            if chunk.len() > 0 && (is_thin || self.grid.is_crowded(chunk.len(), chunk.span)) {
+                self.dissolve(index);
+            }
+        }
+        while let Some(index) = self.resized.pop() {
+            if self.chunks[index as usize].is_unmeasured {
+                self.measure(index);
+            }
+        }
+    }
+
+    /// Empties a chunk, which keeps its memory until it is sent.
+    pub(in crate::spatial) fn vacate(&mut self, index: u32) {
+        self.send_later(index);
+        let chunk = &mut self.chunks[index as usize];
+        self.order.remove(&chunk.span[0]);
+        chunk.members.clear();
+        chunk.records.clear();
+        chunk.aabb = Aabb::EMPTY;
+        chunk.is_unmeasured = false;
+        chunk.unsent.all_slots = true;
+        chunk.unsent.before.clear();
+        self.vacant.push(index);
+        self.tree.forget();
+    }
+
+    /// Puts a chunk's instances in the order of their keys, where that is the order of drawing.
+    pub(in crate::spatial) fn sort(&mut self, index: u32) {
+        let chunk = &self.chunks[index as usize];
+        if !self.grid.orders_drawing()
+            || !chunk.unsent.has_records()
+            || self.keys(chunk).is_sorted()
+        {
+            return;
+        }
+        let (mut keys, stride) = (Vec::from_iter(self.keys(chunk)), self.layout.stride());
+        keys.sort();
+        let records =
+            Vec::from_iter(keys.iter().map(|&(_, slot)| chunk.record(slot, stride))).concat();
+        let members = Vec::from_iter(keys.iter().map(|&(_, slot)| chunk.members[slot]));
+        for (slot, member) in (0..).zip(&members) {
+            self.seats[member.id.index as usize].slot = slot;
+        }
+        let chunk = &mut self.chunks[index as usize];
+        chunk.records = records;
+        chunk.members = members;
+        chunk.unsent.all_slots = true;
+    }
+
+    fn add_chunk(&mut self, span: [Key; 2]) -> u32 {
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.chunks.push(Chunk::default());
+            self.chunks.len() as u32 - 1
+        });
+        self.chunks[index as usize].span = span;
+        self.order.insert(span[0], index);
+        self.tree.forget();
+        index
+    }
+
+    fn set_span(&mut self, index: u32, span: [Key; 2]) {
+        let chunk = &mut self.chunks[index as usize];
+        if chunk.span[0] != span[0] {
+            self.order.remove(&chunk.span[0]);
+            self.order.insert(span[0], index);
+        }
+        chunk.span = span;
+    }
+
+    fn has_neighbour(&self, chunk: &Chunk) -> bool {
+        let [low, high] = chunk.span;
+        let neighbours = [self.order.range(..low).next_back(), self.order.range(high + 1..).next()];
+        neighbours.into_iter().flatten().any(|(&start, _)| self.grid.may_join(low, start))
+    }
+
+    /// The key and the slot of each of a chunk's instances.
+    fn keys(&self, chunk: &Chunk) -> impl Iterator<Item = (Key, usize)> {
+        let places = chunk.records.chunks_exact(self.layout.stride()).map(|it| self.place_of(it));
+        let key = |(place, member): (u64, &Member)| {
+            policy::key(chunk.is_moving(), place, member.id.serial)
+        };
+        places.zip(&chunk.members).map(key).zip(0..)
+    }
+
+    fn dissolve(&mut self, index: u32) {
+        let chunk = &self.chunks[index as usize];
+        let (mut keys, stride) = (Vec::from_iter(self.keys(chunk)), self.layout.stride());
+        keys.sort_by_key(|&(key, _)| key);
+        let gather = |floats: &[f32]| {
+            let records =
+                keys.iter().filter_map(|&(_, slot)| floats.chunks_exact(stride).nth(slot));
+            Vec::from_iter(records).concat()
+        };
+        let (records, before) = (gather(&chunk.records), gather(&chunk.unsent.before));
+        let members = Vec::from_iter(keys.iter().map(|&(_, slot)| chunk.members[slot]));
+        self.vacate(index);
+        let mut first = 0;
+        while first < keys.len() {
+            let (target, count) = self.admit(&keys[first..], |&(key, _)| key);
+            let floats = first * stride..(first + count) * stride;
+            let members = members[first..first + count].iter().copied();
+            self.seat(target, members, &records[floats.clone()], before.get(floats));
+            first += count;
+        }
+    }
+}
