@@ -183,7 +183,7 @@ impl Hull {
     /// Bounds what can cast a shadow on the hull, from a sun in the direction `towards`.
     ///
     /// A sun's `spread` is the tangent of its angular size. The engine looks for the casters of
-    /// such a soft shadow as far as the hull is long, plus the `pancake`.
+    /// such a soft shadow as far as the hull is long plus the `pancake`.
     pub(crate) fn shading(
         &self,
         towards: Point,

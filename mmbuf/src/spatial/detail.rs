@@ -13,7 +13,7 @@ use super::policy::{LEAST_QUARTERED, RESERVE, TOLERANCE};
 use crate::kernel::Scalar;
 use crate::kernel::cull::{Distances, Moment, Route, band_at, cull};
 use crate::kernel::spheres::{Spheres, WORD, find_spheres};
-use crate::layout::vector::dot;
+use crate::layout::vector::{dot, origin};
 use crate::layout::{Aabb, Layout};
 use crate::plan::stride::with_stride;
 
@@ -110,7 +110,11 @@ impl Detail {
             let Aabb { min, max } = chunk.aabb;
             let corner: [f32; 3] = from_fn(|axis| max[axis].max(-min[axis]));
             self.reach = self.reach.max(dot(corner, corner).sqrt());
-            decide(&self.outlook, Extent::of(chunk.aabb, distances), &self.shown[index])
+            let mut extent = Extent::of(chunk.aabb, distances);
+            if self.outlook.fades.iter().any(|&fade| fade > 0.) {
+                extent.radius = radius(chunk, layout, distances);
+            }
+            decide(&self.outlook, extent, &self.shown[index])
         };
         if shown == Shown::Split {
             self.split(index, chunk, layout);
@@ -194,6 +198,18 @@ fn quarter(slots: &[u32], spheres: &[Spheres], out: &mut [Vec<u32>; 4]) {
     }
 }
 
+/// The farthest that an origin is from the centre of the chunk's AABB, in the world.
+fn radius(chunk: &Chunk, layout: Layout, distances: &Distances) -> f32 {
+    let Aabb { min, max } = chunk.aabb;
+    let square = |record: &[f32]| {
+        let at = origin(record, layout.transform.rows());
+        let offset = from_fn(|axis| at[axis] - (min[axis] / 2. + max[axis] / 2.));
+        let offset = distances.basis.map(|row| dot(row, offset));
+        dot(offset, offset)
+    };
+    chunk.records.chunks_exact(layout.stride()).map(square).fold(0., f32::max).sqrt()
+}
+
 fn gap(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
 }
@@ -203,7 +219,7 @@ fn gap(a: &[f32], b: &[f32]) -> f32 {
 struct Extent {
     near: f32,
     far: f32,
-    /// Half of the chunk's diagonal in the world.
+    /// How far the origins are from the centre of the AABB. Only fading needs it.
     radius: f32,
 }
 
@@ -213,7 +229,7 @@ impl Extent {
         let half = from_fn(|axis| max[axis] / 2. - min[axis] / 2.);
         let half = distances.basis.map(|row| dot(row.map(f32::abs), half));
         let length = |vector: [f32; 3]| dot(vector, vector).sqrt();
-        let mut extent = Self { near: f32::INFINITY, far: f32::INFINITY, radius: length(half) };
+        let mut extent = Self { near: f32::INFINITY, far: f32::INFINITY, radius: f32::INFINITY };
         for offset in &distances.offsets {
             let seen: [f32; 3] =
                 from_fn(|axis| (dot(distances.basis[axis], middle) + offset[axis]).abs());

@@ -152,6 +152,12 @@ fn an_uploader_may_drop_after_the_engine_has_gone() {
 }
 
 #[test]
+fn a_crowd_shows_in_a_reflection() {
+    let arguments = [&RUN[..], &["--", "leak", "a_crowd_shows_in_a_reflection.."]].concat();
+    assert_passed(&godot4_project("dev").run_allowing(&arguments, &["leaked"]));
+}
+
+#[test]
 fn uploads_that_would_lose_data_do_not_build() {
     // As an rlib, so that the library that other tests are running is left alone.
     let output = cargo()

@@ -153,16 +153,19 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// [`Crowd::pick`](super::Crowd::pick) gives them.
     ///
     /// It takes the camera and the levels of the last frame, and the instances of the last upload or
-    /// query.
+    /// query. One that has been removed since is never given.
     pub fn pick(&self, point: Vector2) -> Option<(Handle, f32)> {
-        let (id, distance) = self.world.state().pick(point)?;
+        let (id, distance) =
+            self.world.state().pick(point, |id| self.store.items().get(id).is_some())?;
         Some((self.store.items().handle(id), distance))
     }
 
     /// The instances that are drawn with their origins in a rectangle of the viewport, whose size
     /// may be negative.
     pub fn pick_rect(&self, rect: Rect2) -> Vec<Handle> {
-        self.handles(self.world.state().pick_rect(rect))
+        let mut handles = self.handles(self.world.state().pick_rect(rect));
+        handles.retain(|&handle| self.contains(handle));
+        handles
     }
 
     fn handles(&self, ids: Vec<Id>) -> Vec<Handle> {

@@ -184,7 +184,7 @@ impl World {
         result
     }
 
-    pub(super) fn pick(&mut self, point: Vector2) -> Option<(Id, f32)> {
+    pub(super) fn pick(&mut self, point: Vector2, lives: impl Fn(Id) -> bool) -> Option<(Id, f32)> {
         if !self.levels.is_empty() {
             self.mesh_for_rays();
         }
@@ -192,7 +192,10 @@ impl World {
             let aim = level.template.aim(point, self.bounds)?;
             let hit = self.partition.nearest(
                 |aabb| aim.enter(aabb),
-                |index, chunk| aim.cast(&chunk.records, level.drawn(index)?),
+                |index, chunk| {
+                    let is_drawn = level.drawn(index)?;
+                    aim.cast(&chunk.records, |slot| is_drawn(slot) && lives(chunk.members[slot].id))
+                },
             );
             Some((&level.template, hit?))
         });

@@ -170,7 +170,8 @@ async fn chunks_fade_where_they_are_narrow() {
     nodes[1].set_visibility_range_begin_margin(10.);
     stage.camera.set_far(200.);
     let mut chunks = chunks_of(&nodes[..2]);
-    chunks.insert(Pillar { position: Vector3::ZERO, height: 1. });
+    // Its AABB is 40 m tall, but only origins make a chunk wide.
+    chunks.insert(Pillar { position: Vector3::ZERO, height: 40. });
     for expected in ["rr+++gg", "rrrgggg"] {
         chunks.upload().unwrap();
         let mut letters = String::new();

@@ -418,6 +418,14 @@ async fn chunks_answer_queries_before_an_upload() {
     assert_eq!(stage.drawn().await, [2, 5]);
     chunks.upload().unwrap();
     assert_eq!(stage.drawn().await, [5, 7]);
+
+    // A pick passes through an instance that has been removed.
+    let behind = chunks.insert(Cube { position: Vector3::new(5., 0., -3.), ..cubes([0])[0] });
+    chunks.upload().unwrap();
+    chunks.remove(handles[1]);
+    let point = Vector2::new(44., 4.);
+    assert_eq!(chunks.pick(point).map(|hit| hit.0), Some(behind));
+    assert_eq!(chunks.pick_rect(Rect2::new(point, Vector2::ZERO).grow(3.)), [behind]);
 }
 
 async fn chunks_refuse_bad_input_and_lose_nothing() {

@@ -297,8 +297,10 @@ pub(crate) async fn differing_pixels(stages: &[Stage; 2]) -> (usize, usize) {
 pub(crate) fn compare(viewports: [&Gd<SubViewport>; 2]) -> (usize, usize) {
     let [ours, theirs] =
         viewports.map(|viewport| viewport.get_texture().unwrap().get_image().unwrap().get_data());
+    // Mobile shades in half precision, with another shader for each number of lights.
+    let rounding = if renderer() == "mobile" { 6 } else { 2 };
     let pairs = ours.as_slice().chunks(4).zip(theirs.as_slice().chunks(4));
     let differing =
-        pairs.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2)).count();
+        pairs.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > rounding)).count();
     (differing, theirs.as_slice().chunks(4).collect::<std::collections::HashSet<_>>().len())
 }

@@ -149,6 +149,11 @@ async fn a_crowd_in_2d_looks_as_one_multimesh() {
             if step % 3 == 0 {
                 next_iteration().await;
             }
+            if threaded() {
+                // The render thread reads the fraction while the main one may already change it, and
+                // would draw the twins at different moments.
+                server().force_draw();
+            }
 
             let (differing, colors) = compare(twins.each_ref().map(|it| &it.stage.viewport));
             let is_split = twins[0].second.get_update_mode() == UpdateMode::ALWAYS;

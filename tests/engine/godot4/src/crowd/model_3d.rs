@@ -1,8 +1,7 @@
 //! Random cameras, lights, nodes and units. After each frame, a culled crowd must look as its twin
 //! with culling off does.
 //!
-//! The argument `long` makes it twenty times as long. It then allows one pixel in a frame, since
-//! the order of two nodes decides between equal depths.
+//! The argument `long` makes it twenty times as long.
 
 use fastrand::Rng;
 use godot::classes::camera_3d::KeepAspect;
@@ -112,6 +111,15 @@ impl Twin {
         }
     }
 
+    fn allowed_pixels(&self) -> usize {
+        // The engine's soft shadow of a sun takes a few stray samples from anywhere in its map.
+        let is_soft_sun =
+            |it: &Gd<Light3D>| it.is_class("DirectionalLight3D") && it.get_param(Param::SIZE) > 0.;
+        let is_speckled = has_device() && self.lights.iter().any(is_soft_sun);
+        // The order of two nodes decides between equal depths, which a long run meets.
+        if is_speckled { 30 } else { usize::from(argument("long")) }
+    }
+
     fn change_lights(&mut self, rng: &mut Rng) {
         if self.lights.len() > rng.usize(..3) {
             return self.lights.remove(0).free();
@@ -191,7 +199,7 @@ async fn a_crowd_in_3d_looks_as_with_culling_off() {
             let second =
                 if is_split { compare(twins.each_ref().map(|it| &it.second)).0 } else { 0 };
             assert!(
-                differing + second <= usize::from(argument("long")),
+                differing + second <= twins[0].allowed_pixels(),
                 "seed {seed}, step {step}: {differing} and {second} pixels after {:?}",
                 &history[step.max(6) - 6..]
             );

@@ -12,7 +12,7 @@ tests![
     a_crowd_sees_a_camera_that_moves_just_before_a_forced_frame,
     a_crowd_culls_by_its_bounds_and_margin,
     a_crowd_keeps_what_probes_and_gi_need if has_device(),
-    a_crowd_shows_in_a_reflection if has_device(),
+    a_crowd_shows_in_a_reflection if argument("leak"),
     a_transparent_crowd_sorts_as_a_whole,
     a_crowd_repeats_with_a_parallax_layer,
 ];
@@ -86,6 +86,7 @@ async fn a_crowd_keeps_what_probes_and_gi_need() {
     assert_eq!(kept(&field).await, 3);
 }
 
+/// Godot 4.6 leaks a texture for any reflection probe, so this has a run of its own.
 async fn a_crowd_shows_in_a_reflection() {
     let mut stage = Stage::solid().colored();
     stage.camera.set_perspective(5., 0.1, 10.);
@@ -96,7 +97,6 @@ async fn a_crowd_shows_in_a_reflection() {
     mirror.set_material_override(&metal);
     let mut probe = ReflectionProbe::new_alloc();
     probe.set_position(stage.camera.get_position());
-    probe.set_update_mode(reflection_probe::UpdateMode::ALWAYS);
     stage.viewport.add_child(&mirror);
     stage.viewport.add_child(&probe);
     // A green wall behind the camera.
@@ -104,8 +104,10 @@ async fn a_crowd_shows_in_a_reflection() {
     let mut crowd = Crowd::new(stage.solid_node());
     let wall = Cube { position: Vector3::new(3.5, 0., 8.), color: Color::GREEN, ..cubes([0])[0] };
     crowd.upload(&[wall]).unwrap();
-    frame().await;
-    frame().await;
+    // A probe takes a frame for each face and each degree of roughness.
+    for _ in 0..20 {
+        frame().await;
+    }
     let middle = stage.image().await.get_pixel(32, 4);
     assert!(middle.g > 0.7 && middle.r < 0.3, "{middle}");
 }
