@@ -9,6 +9,7 @@ mod check;
 mod expand;
 mod mistakes;
 mod model;
+mod optimisation;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -31,7 +32,7 @@ use mistakes::Mistakes;
 /// On a field, an attribute packs that field. On the struct or enum itself it ends in
 /// `from = EXPRESSION`, where `self` is a reference to the instance, as in
 /// `#[custom(x, name = health, from = self.hp / self.max_hp)]`. Either kind takes `with = path`, a
-/// function that converts a reference to the value first.
+/// function that converts the value first. It takes a reference, or the value itself if that is `Copy`.
 ///
 /// An instance needs a transform, and fields with no attribute are not packed.
 ///

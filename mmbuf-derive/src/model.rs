@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use proc_macro2::TokenStream;
 use syn::ext::IdentExt;
-use syn::{DeriveInput, ExprPath, Ident, Member, Path, Type};
+use syn::{DeriveInput, ExprPath, Ident, Member, Meta, Path, Type};
+
+use crate::tokens::words;
 
 pub(crate) struct Instance<'a> {
     pub(crate) input: &'a DeriveInput,
@@ -17,6 +19,17 @@ pub(crate) struct Instance<'a> {
     pub(crate) unpacked: Vec<Field<'a>>,
     /// Whether a transform attribute was dropped for a mistake, which explains a missing transform.
     pub(crate) transform_unknown: bool,
+}
+
+impl Instance<'_> {
+    /// The words in the type's `#[repr(..)]` attributes.
+    pub(crate) fn repr_hints(&self) -> Vec<Ident> {
+        let lists = self.input.attrs.iter().filter_map(|attribute| match &attribute.meta {
+            Meta::List(list) if list.path.is_ident("repr") => Some(list.tokens.clone()),
+            _ => None,
+        });
+        lists.flat_map(words).collect()
+    }
 }
 
 /// What `#[mmbuf(..)]` says.

@@ -1,3 +1,6 @@
+use std::rc::Rc;
+use std::sync::Arc;
+
 use bytemuck::Pod;
 
 use crate::description::{Description, Fields};
@@ -6,8 +9,9 @@ use crate::layout::{Layout, Rows2d, Rows3d};
 
 /// A value that packs into one record of a MultiMesh buffer.
 ///
-/// [Derive it](derive@crate::MultiMeshInstance). References to an instance and its packed records
-/// are instances too, so slices and iterators may hold any of the three.
+/// [Derive it](derive@crate::MultiMeshInstance). References to an instance, a `Box`, an `Rc` or an
+/// `Arc` of one, and its packed records are instances too, so slices and iterators may hold any of
+/// these. So is a whole transform such as `Transform3D`, `Affine3A` or `Affine2`.
 ///
 /// To implement it by hand, give `Packed`, `LAYOUT` and `pack`. With a derived record as `Packed`,
 /// the lanes are named and interpolated as that struct's are. Only the derive can carry `#[extra]`
@@ -34,7 +38,8 @@ use crate::layout::{Layout, Rows2d, Rows3d};
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a MultiMesh instance",
-    note = "put `#[derive(MultiMeshInstance)]` on the struct, or map it to a struct that has it"
+    note = "put `#[derive(MultiMeshInstance)]` on the struct, or map it to a struct that has it",
+    note = "for an ECS guard such as `Mut<T>` or `Ref<T>`, map it to a reference by `into_inner()`, or query for `&T`"
 )]
 pub trait MultiMeshInstance {
     /// The record in the buffer: `STRIDE_BYTES` long, with the alignment of `f32`.
@@ -128,7 +133,7 @@ macro_rules! through_reference {
     )*};
 }
 
-through_reference!(&T, &mut T);
+through_reference!(&T, &mut T, Box<T>, Rc<T>, Arc<T>);
 
 /// How many 32-bit words the extras of one `T` take.
 #[inline(always)]

@@ -50,7 +50,7 @@
 #[macro_use]
 pub mod convert;
 #[doc(hidden)]
-#[path = "support.rs"]
+#[path = "support/mod.rs"]
 pub mod __private;
 mod description;
 mod error;

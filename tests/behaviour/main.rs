@@ -30,6 +30,7 @@ mod custom;
 mod errors;
 mod extras;
 mod from;
+mod game_types;
 mod known_values;
 mod math_libraries;
 mod shader;

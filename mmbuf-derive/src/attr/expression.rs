@@ -18,6 +18,11 @@ pub(super) fn read(from: Argument, mistakes: &mut Mistakes) -> TokenStream {
         mistakes.add(from.word, "`from` takes an expression, as in `from = self.body.position`");
     } else if let Ok(quoted) = syn::parse2::<LitStr>(expression.clone()) {
         mistakes.add(&quoted, format!("remove the quotes: write `from = {}`", quoted.value()));
+    } else if is_punct(&tokens[0], '|') || tokens[0].to_string() == "move" {
+        mistakes.add(
+            &tokens[0],
+            "`from` takes an expression rather than a closure: call the instance `self`, as in `from = self.body.position`",
+        );
     } else if let Some(word) = trailing_argument(&tokens) {
         mistakes
             .add(word, format!("`from` takes the rest of the attribute: move `{word}` before it"));

@@ -2,12 +2,11 @@
 //! the field types that the expansion asserts.
 
 use quote::ToTokens;
-use syn::{DeriveInput, Ident, Member, Meta};
+use syn::{Ident, Member};
 
 use super::data::free_lanes;
 use crate::mistakes::Mistakes;
 use crate::model::{DataField, Format, Instance, Origin, Part, Source};
-use crate::tokens::words;
 
 pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     only_fields(instance, mistakes);
@@ -20,7 +19,7 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     in_buffer_order(instance, mistakes);
 
     let input = instance.input;
-    only_repr_c(input, instance.options.pod.as_ref(), mistakes);
+    only_repr_c(&instance.repr_hints(), instance.options.pod.as_ref(), mistakes);
     if let Some(flip_y) = instance.options.flip_y.take() {
         mistakes.add(flip_y, converts("`flip_y`", "store `Rows2d::flip_y()` of the transform"));
     }
@@ -99,16 +98,7 @@ fn nothing_converts(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     }
 }
 
-fn only_repr_c(input: &DeriveInput, pod: Option<&Ident>, mistakes: &mut Mistakes) {
-    let hints: Vec<Ident> = input
-        .attrs
-        .iter()
-        .filter_map(|attribute| match &attribute.meta {
-            Meta::List(list) if list.path.is_ident("repr") => Some(list.tokens.clone()),
-            _ => None,
-        })
-        .flat_map(words)
-        .collect();
+fn only_repr_c(hints: &[Ident], pod: Option<&Ident>, mistakes: &mut Mistakes) {
     if hints.is_empty() {
         mistakes
             .add(pod, "a `pod` struct needs `#[repr(C)]`, or Rust may reorder its fields: add it");

@@ -31,6 +31,7 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
     }
 
     let mut fields = mem::take(&mut instance.transforms);
+    refuse_components(&mut fields, mistakes);
     // Beside several parts, a whole transform goes last, so that the conflict is blamed on it.
     if fields.iter().filter(|field| field.part != Part::Whole).count() > 1 {
         fields.sort_by_key(|field| field.part == Part::Whole);
@@ -44,6 +45,28 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
 
     if let Some(flip_y) = instance.options.flip_y.take_if(|_| dimensions == 3) {
         mistakes.add(flip_y, "`flip_y` is for 2D, where a `QuadMesh` is drawn upside down: remove it from this 3D struct");
+    }
+}
+
+/// Several fields that give one vector are likely its components. All are dropped, since each would
+/// add an error about its type.
+fn refuse_components(fields: &mut Vec<TransformField<'_>>, mistakes: &mut Mistakes) {
+    let turns = [Rotation::Quaternion, Rotation::Euler, Rotation::Direction].map(Part::Rotation);
+    for part in [Part::Position, Part::Scale, Part::Up].into_iter().chain(turns) {
+        let gives_it =
+            |field: &TransformField<'_>| field.part == part && field.source.field().is_some();
+        if fields.iter().filter(|field| gives_it(field)).count() < 2 {
+            continue;
+        }
+        let group = Vec::from_iter(fields.extract_if(.., |field| gives_it(field)));
+        let members = group.iter().filter_map(|field| field.source.field());
+        let members =
+            Vec::from_iter(members.map(|field| format!("self.{}", field.name()))).join(", ");
+        let (attribute, word) = (group[1].source.attribute, &group[1].word);
+        mistakes.add(
+            word,
+            format!("{} already gives the `{word}`: remove one, or if each is a component, put `#[{attribute}({word}, from = [{members}])]` on the struct instead", group[0].source.describe()),
+        );
     }
 }
 

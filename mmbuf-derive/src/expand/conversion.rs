@@ -1,6 +1,6 @@
 //! Reads each attribute's value, and passes it through its trait from `mmbuf::convert`.
 
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Member;
 use syn::spanned::Spanned;
@@ -103,7 +103,21 @@ impl Expansion<'_> {
             (Format::U8, None) => ("to_color_bytes", lane_type(Format::U8)),
             _ => ("to_color", lane_type(Format::F32)),
         };
-        self.convert(&field.source, quote!(ToColor::<#width>), method, quote!([#lane; #width]))
+        let (private, source, output) = (&self.private, &field.source, quote!([#lane; #width]));
+        let (value_type, value) = self.read(source);
+        let method = format_ident!("{method}");
+        let code = if field.lanes == (0..3) {
+            let span = error_span(source);
+            let (private, method) = (self.private_at(span), Ident::new(&method.to_string(), span));
+            quote_spanned! {span=>
+                match #value { __mmbuf_color => #private::rgb_of(__mmbuf_color).lanes().#method(__mmbuf_color) }
+            }
+        } else if let Some(ty) = value_type.filter(|_| source.with.is_none()) {
+            quote!(<#ty as #private::traits::ToColor<#width>>::#method(#value))
+        } else {
+            quote!(#private::ColorValue::<#width>::#method(#value))
+        };
+        Conversion { source, code, output }
     }
 
     /// Gives floats after a `cast`, and otherwise the value's own kind of lane.
@@ -150,30 +164,55 @@ impl Expansion<'_> {
     /// The type to name in the call, and a reference to the value. Their spans put an error on
     /// `with` or on the field's type. With no type named, it lands on the whole expression.
     fn read(&self, source: &Source<'_>) -> (Option<TokenStream>, TokenStream) {
-        let at_with = (source.with.as_ref())
-            .map(|with| with.path.segments.last().span().resolved_at(Span::call_site()));
         let (value_type, value) = match &source.origin {
             Origin::Field(field) => {
-                (Some(field.ty.to_token_stream()), borrow_field(field.member.clone(), at_with))
+                (Some(field.ty.to_token_stream()), self.borrow_field(&field.member))
             }
             Origin::Expression { tokens, .. } => (None, expression::borrow(tokens, &self.private)),
         };
-        match source.with.as_ref().zip(at_with) {
-            Some((with, span)) => {
-                (Some(quote_spanned!(span=> _)), quote_spanned!(span=> &#with(#value)))
+        match &source.with {
+            Some(with) => {
+                let span = error_span(source);
+                let private = self.private_at(span);
+                let call = quote_spanned! {span=>
+                    &match (#with, #value) {
+                        (__mmbuf_with, __mmbuf_value) => {
+                            __mmbuf_with(#private::argument_of(&__mmbuf_with, __mmbuf_value).argument())
+                        }
+                    }
+                };
+                (Some(quote_spanned!(span=> _)), call)
             }
             None => (value_type, value),
         }
     }
+
+    /// The path of the runtime's module, placed so that an error in a call through it lands there.
+    fn private_at(&self, place: Span) -> TokenStream {
+        let relocate = |mut token: TokenTree| {
+            token.set_span(token.span().located_at(place));
+            token
+        };
+        self.private.clone().into_iter().map(relocate).collect()
+    }
+
+    /// A field of a `#[repr(packed)]` struct may be unaligned, so it is copied first.
+    fn borrow_field(&self, member: &Member) -> TokenStream {
+        let this = this();
+        if self.instance.repr_hints().iter().any(|hint| hint == "packed") {
+            quote!(&{ #this.#member })
+        } else {
+            quote!(&#this.#member)
+        }
+    }
 }
 
-fn borrow_field(mut member: Member, span: Option<Span>) -> TokenStream {
-    let mut this = this();
-    let Some(span) = span else { return quote!(&#this.#member) };
-    this.set_span(span);
-    match &mut member {
-        Member::Named(name) => name.set_span(span),
-        Member::Unnamed(index) => index.span = span,
-    }
-    quote_spanned!(span=> &#this.#member)
+/// Where an error about a value belongs, marked as generated so that lints skip what stands there.
+fn error_span(source: &Source<'_>) -> Span {
+    let span = match (&source.with, &source.origin) {
+        (Some(with), _) => with.path.segments.last().span(),
+        (None, Origin::Field(field)) => field.ty.span(),
+        (None, Origin::Expression { tokens, .. }) => tokens.span(),
+    };
+    span.resolved_at(Span::call_site())
 }

@@ -13,6 +13,7 @@ use quote::{ToTokens, format_ident, quote};
 
 use crate::mistakes::Mistakes;
 use crate::model::{Format, Instance};
+use crate::optimisation::is_optimised;
 
 pub(crate) fn instance(instance: &Instance<'_>, mistakes: Mistakes) -> TokenStream {
     let runtime =
@@ -126,15 +127,4 @@ impl Expansion<'_> {
 fn lane_type(format: Format) -> TokenStream {
     let name = Ident::new(format.name(), Span::call_site());
     quote!(::core::primitive::#name)
-}
-
-/// Whether rustc optimises the crate that is being compiled. No `cfg` says so, but a macro runs
-/// inside rustc, where the last `opt-level` argument does. Level 1 does not count: it is for quick
-/// builds, and would spend seconds on the fused loop of each struct.
-fn is_optimised() -> bool {
-    let level = |argument: std::ffi::OsString| match argument.to_str()? {
-        "-O" => Some(true),
-        argument => Some(!matches!(argument.split_once("opt-level=")?.1, "0" | "1")),
-    };
-    std::env::args_os().rev().find_map(level).unwrap_or(false)
 }

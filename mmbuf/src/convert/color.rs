@@ -1,23 +1,33 @@
 //! Colors, as floats or as bytes.
 
-/// A field for `N` lanes of `#[color]`: 4 for all of it, or as many as the attribute names.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be packed into exactly {N} of a color's lanes",
-    label = "this `#[color]` cannot pack it",
-    note = "a whole color is 3 or 4 floats or bytes, such as `[u8; 4]`, `[f32; 3]`, `Vec4` or `Color`",
-    note = "named lanes, such as `rgb` or `a`, take exactly one `f32`, `f64` or `u8` each",
-    note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
-)]
-pub trait ToColor<const N: usize> {
-    /// The lanes as floats, where 1 is full.
-    fn to_color(&self) -> [f32; N];
+/// Gives a trait the error for a value that is no color.
+macro_rules! explaining_colors {
+    ($definition:item) => {
+        #[diagnostic::on_unimplemented(
+            message = "`{Self}` cannot be packed into exactly {N} of a color's lanes",
+            label = "this `#[color]` cannot pack it",
+            note = "a whole color is 3 or 4 floats or bytes, such as `[u8; 4]`, `[f32; 3]`, `Vec4` or `Color`",
+            note = "named lanes, such as `rgb` or `a`, take one `f32`, `f64` or `u8` each, and one lane also takes a `bool`",
+            note = "a whole number could be a float or a byte, so write `1.0` for full, or `255_u8`",
+            note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
+            note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
+        )]
+        $definition
+    };
+}
 
-    /// The lanes for the `u8` format. Override it if you already hold bytes.
-    #[inline(always)]
-    fn to_color_bytes(&self) -> [u8; N] {
-        let floats = self.to_color();
-        map_lanes!(floats, |lane| to_byte(lane))
+explaining_colors! {
+    /// A field for `N` lanes of `#[color]`: 4 for all of it, or as many as the attribute names.
+    pub trait ToColor<const N: usize> {
+        /// The lanes as floats, where 1 is full.
+        fn to_color(&self) -> [f32; N];
+
+        /// The lanes for the `u8` format. Override it if you already hold bytes.
+        #[inline(always)]
+        fn to_color_bytes(&self) -> [u8; N] {
+            let floats = self.to_color();
+            map_lanes!(floats, |lane| to_byte(lane))
+        }
     }
 }
 
@@ -57,3 +67,5 @@ channels! {
     f64: 1., |lane| lane as f32;
     u8: 255, |lane| lane as f32 / 255., fn to_color_bytes(&self) -> [u8; N] { *self };
 }
+
+forward!([] ToColor<1> for bool as f32, |is_full| &f32::from(*is_full));

@@ -20,7 +20,7 @@ use super::custom::LaneKind;
     label = "`#[extra]` cannot pack this",
     note = "an extra is an `f32`, a `bool` or an integer of up to 32 bits, or an array or vector of up to four of them",
     note = "for a 64-bit number, an `Option` or an enum, put the attribute on the struct and compute the value, as in `#[extra(name = id, from = self.id as u32)]`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToExtra {
     /// What the shader gets.

@@ -68,7 +68,6 @@ macro_rules! forward_references {
 
 /// `like_array!(Type as [f32; 3], |value| array => Traits..)` makes a library's type convert as
 /// its array does.
-#[allow(unused_macros, reason = "only math libraries use it, and each is optional")]
 macro_rules! like_array {
     ($type:ty as $array:ty, |$value:ident| $converted:expr => $($trait:ident $(<$n:tt>)?),*) => {
         $(forward!([] $trait$(<$n>)? for $type as $array, |$value| &$converted);)*
@@ -92,6 +91,33 @@ macro_rules! like_rows {
             #[inline]
             fn from($packed: $rows) -> Self {
                 $from
+            }
+        }
+    };
+}
+
+/// Makes whole transforms instances as they are. A 3 by 3 matrix is never one, since it could be a
+/// 2D transform or a 3D basis.
+macro_rules! instances {
+    (ToTransform3d: $($type:ty),*) => {
+        $(instances!(@impl $type, Rows3d, Transform3d, ToTransform3d::to_rows3d);)*
+    };
+    (ToTransform2d: $($type:ty),*) => {
+        $(instances!(@impl $type, Rows2d, Transform2d, ToTransform2d::to_rows2d);)*
+    };
+    (@impl $type:ty, $rows:ident, $format:ident, $convert:path) => {
+        #[diagnostic::do_not_recommend]
+        impl $crate::MultiMeshInstance for $type {
+            type Packed = $crate::$rows;
+            const LAYOUT: $crate::Layout = $crate::Layout {
+                transform: $crate::TransformFormat::$format,
+                color: None,
+                custom: None,
+            };
+
+            #[inline(always)]
+            fn pack(&self) -> $crate::$rows {
+                $convert(self)
             }
         }
     };

@@ -1,6 +1,6 @@
 //! The math types of the `gdnative` crate.
 
-use ::gdnative::core_types::{Basis, Color, Quat, Transform, Transform2D, Vector2, Vector3};
+use ::gdnative::core_types::{Basis, Color, Quat, Rect2, Transform, Transform2D, Vector2, Vector3};
 
 use super::*;
 use crate::layout::{Rows2d, Rows3d};
@@ -10,6 +10,7 @@ like_array!(Vector3 as [f32; 3], |v| [v.x, v.y, v.z]
     => ToVector<3>, ToScale<3>, ToCustom<3>, ToColor<3>, ToColor<4>);
 like_array!(Quat as [f32; 4], |q| [q.x, q.y, q.z, q.w] => ToQuaternion, ToCustom<4>);
 like_array!(Color as [f32; 4], |c| [c.r, c.g, c.b, c.a] => ToColor<4>, ToCustom<4>);
+like_array!(Rect2 as [f32; 4], |r| [r.position.x, r.position.y, r.size.x, r.size.y] => ToCustom<4>);
 
 like_axes!(Basis, |basis| {
     let [a, b, c] = basis.elements;
@@ -32,3 +33,6 @@ like_rows!(ToTransform2d: Transform2D as Rows2d, |t| {
     let [a, b, origin] = [x, y, rows.origin()].map(|[x, y]| Vector2::new(x, y));
     Transform2D { a, b, origin }
 });
+
+instances!(ToTransform3d: Transform);
+instances!(ToTransform2d: Transform2D);

@@ -40,6 +40,8 @@ macro_rules! version {
             transform2d!(Mat3A, |a| a.into());
             transform2d!(DAffine2, |a| a.as_daffine2());
             transform2d!(DMat3, |a| a.as_daffine2().into());
+            instances!(ToTransform3d: Affine3A, Affine3, Mat4, DAffine3, DMat4);
+            instances!(ToTransform2d: Affine2, DAffine2);
         }
     };
 }

@@ -3,8 +3,8 @@
 #![allow(clippy::unnecessary_cast, reason = "`real` is not always `f32`")]
 
 use ::godot::builtin::{
-    self, Basis, Color, Quaternion, Transform2D, Transform3D, Vector2, Vector2i, Vector3, Vector3i,
-    Vector4, Vector4i, real,
+    self, Basis, Color, Quaternion, Rect2, Rect2i, Transform2D, Transform3D, Vector2, Vector2i,
+    Vector3, Vector3i, Vector4, Vector4i, real,
 };
 
 use super::*;
@@ -19,11 +19,14 @@ like_array!(Vector3i as [i32; 3], |v| [v.x, v.y, v.z] => ToVector<3>, ToScale<3>
 like_array!(Vector4i as [i32; 4], |v| [v.x, v.y, v.z, v.w] => CastToCustom<4>, ToExtra);
 like_array!(Quaternion as [real; 4], |q| [q.x, q.y, q.z, q.w] => ToQuaternion, ToCustom<4>);
 like_array!(Color as [f32; 4], |c| [c.r, c.g, c.b, c.a] => ToColor<4>, ToCustom<4>, ToExtra);
+like_array!(Rect2 as [real; 4], |r| [r.position.x, r.position.y, r.size.x, r.size.y] => ToCustom<4>);
+like_array!(Rect2i as [i32; 4], |r| [r.position.x, r.position.y, r.size.x, r.size.y] => CastToCustom<4>, ToExtra);
 
 // A shader has no `f64`, so a double-precision build narrows these.
 like_array!(Vector2 as [f32; 2], |v| v.to_custom() => ToExtra);
 like_array!(Vector3 as [f32; 3], |v| v.to_custom() => ToExtra);
 like_array!(Vector4 as [f32; 4], |v| v.to_custom() => ToExtra);
+like_array!(Rect2 as [f32; 4], |r| r.to_custom() => ToExtra);
 like_array!(Quaternion as [f32; 4], |q| q.to_custom() => ToExtra);
 
 like_axes!(Basis, |basis| {
@@ -49,6 +52,16 @@ like_rows!(ToTransform2d: Transform2D as Rows2d, |t| {
     let [x, y] = rows.axes().map(vector2);
     Transform2D::from_cols(x, y, vector2(rows.origin()))
 });
+
+instances!(ToTransform3d: Transform3D);
+instances!(ToTransform2d: Transform2D);
+
+impl From<Rect2> for Aabb {
+    fn from(rect: Rect2) -> Self {
+        let corner = |at: Vector2| [at.x, at.y, 0.].to_vector();
+        Self { min: corner(rect.position), max: corner(rect.end()) }
+    }
+}
 
 impl From<builtin::Aabb> for Aabb {
     fn from(aabb: builtin::Aabb) -> Self {

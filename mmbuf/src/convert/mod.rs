@@ -41,6 +41,7 @@
 #[macro_use]
 mod forward;
 
+#[macro_use]
 mod color;
 pub(crate) mod custom;
 mod extra;
@@ -53,6 +54,7 @@ mod godot;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 mod transform;
+mod tuple;
 
 pub use color::ToColor;
 pub(crate) use color::to_byte;

@@ -68,6 +68,7 @@ macro_rules! geometry {
             let [a, b] = rows.0;
             Matrix3::new(a[0], a[1], a[3], b[0], b[1], b[3], 0., 0., 1.).cast()
         });
+        instances!(ToTransform3d: Matrix4<$float>);
         homogeneous!(ToTransform3d as Matrix4<$float>: Isometry3<$float>, IsometryMatrix3<$float>,
             Similarity3<$float>, SimilarityMatrix3<$float>, Affine3<$float>);
         homogeneous!(ToTransform2d as Matrix3<$float>: Isometry2<$float>, IsometryMatrix2<$float>,
@@ -78,6 +79,7 @@ macro_rules! geometry {
 macro_rules! homogeneous {
     ($trait:ident as $matrix:ty: $($type:ty),*) => {
         $(forward!([] $trait for $type as $matrix, |t| &t.to_homogeneous());)*
+        instances!($trait: $($type),*);
     };
 }
 

@@ -11,7 +11,7 @@ use crate::layout::{Rows2d, Rows3d};
     note = "an array could mean rows or columns, so build a `Rows3d::from_axes(x, y, z, origin)` from it",
     note = "if the field is only a part, name it, as in `#[transform3d(position)]`",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToTransform3d {
     /// The transform in the buffer's form.
@@ -26,7 +26,7 @@ pub trait ToTransform3d {
     note = "an array could mean rows or columns, so build a `Rows2d::from_axes(x, y, origin)` from it",
     note = "if the field is only a part, name it, as in `#[transform2d(position)]`",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToTransform2d {
     /// The transform in the buffer's form.
@@ -39,7 +39,7 @@ pub trait ToTransform2d {
     label = "this part of the transform needs one",
     note = "use `[f32; {N}]`, `Vec{N}`, `Vector{N}` or their f64 and integer forms",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToVector<const N: usize> {
     /// The components.
@@ -65,7 +65,7 @@ pub trait ToVector<const N: usize> {
     note = "use `Quat`, `DQuat`, `Quaternion` or an array `[x, y, z, w]`",
     note = "for three angles write `euler`, for one about +Y `yaw`, for a matrix `basis`, and to face along a vector `direction`",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToQuaternion {
     /// `[x, y, z, w]`, of any length.
@@ -79,7 +79,7 @@ pub trait ToQuaternion {
     note = "use `Mat3`, `Mat3A`, `DMat3` or `Basis`, but no array, which could mean rows or columns",
     note = "for a quaternion write `rotation`",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToBasis {
     /// The local X, Y and Z axes, which are the matrix's columns.
@@ -104,7 +104,7 @@ pub trait ToAngle {
     label = "`scale` cannot pack this",
     note = "use one number, or a vector such as `[f32; {N}]`, `Vec{N}` or `Vector{N}`",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
-    note = "a math library's types need its mmbuf feature, such as `glam-033` or `godot`"
+    note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]
 pub trait ToScale<const N: usize> {
     /// The factor along each local axis.
@@ -140,6 +140,9 @@ convert! {
     ToAngle for f32: to_angle -> f32 = f32::from;
     ToAngle for f64: to_angle -> f32 = wrap_angle;
 }
+
+instances!(ToTransform3d: Rows3d);
+instances!(ToTransform2d: Rows2d);
 
 macro_rules! numbers {
     ($($number:ty $({ $($overrides:tt)* })?),*) => {$(

@@ -41,6 +41,7 @@ pub fn upload<T: MultiMeshInstance>(
     multimesh: &mut Gd<MultiMesh>,
     items: &[T],
 ) -> Result<(), Error> {
+    const { check_once::<T>() };
     check_main_thread()?;
     upload_once(Target::resource(multimesh.clone()), items)
 }
@@ -63,13 +64,19 @@ pub fn upload<T: MultiMeshInstance>(
 /// # Ok::<(), mmbuf::Error>(())
 /// ```
 pub fn upload_rid<T: MultiMeshInstance>(rid: Rid, items: &[T]) -> Result<(), Error> {
+    const { check_once::<T>() };
     check_main_thread()?;
     upload_once(Target::Rid(rid), items)
 }
 
+/// The compiler names the user's line only if a public function itself makes this check.
+const fn check_once<T: MultiMeshInstance>() {
+    refuse_extras::<T>();
+    godot4_layout::<T>();
+}
+
 fn upload_once<T: MultiMeshInstance>(target: Target, items: &[T]) -> Result<(), Error> {
-    const { refuse_extras::<T>() };
-    let mut output = Output::new(target, const { godot4_layout::<T>() }, Spares::None);
+    let mut output = Output::new(target, T::LAYOUT, Spares::None);
     output.check()?;
     // The engine computes the bounds. Measuring only finds transforms that would spoil them.
     let mut records = Records::new(Array::default(), Some(Default::default()));

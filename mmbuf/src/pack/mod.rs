@@ -144,6 +144,9 @@ pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
 
 /// Views records as the buffer that the engine takes, without copying.
 ///
+/// Godot's `set_buffer` takes floats rather than records, so give it
+/// `&PackedFloat32Array::from(as_floats(&records))`.
+///
 /// A `u8` color often reads as a NaN, so move and compare such floats as bits.
 ///
 /// ```
@@ -152,10 +155,20 @@ pub fn pack_iter_with_bounds<T: MultiMeshInstance>(
 /// let packed = mmbuf::pack(&[Dot([1.0, 2.0]), Dot([3.0, 4.0])]);
 /// assert_eq!(mmbuf::as_floats(&packed).len(), 16);
 /// ```
-pub fn as_floats<P: Pod>(packed: &[P]) -> &[f32] {
+pub fn as_floats<P: Floats>(packed: &[P]) -> &[f32] {
     const { stride_of::<P>() };
     bytemuck::cast_slice(packed)
 }
+
+/// `Pod`, with an error in our words.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a record, so it cannot be viewed as floats",
+    label = "pack the instances first, as in `as_floats(&mmbuf::pack(&items))`"
+)]
+pub trait Floats: Pod {}
+
+#[diagnostic::do_not_recommend]
+impl<P: Pod> Floats for P {}
 
 /// Views a buffer as the records of `T`, without copying.
 ///

@@ -184,6 +184,11 @@ fn uploads_that_would_lose_data_do_not_build() {
         errors.matches(&format!("error[E0080]: evaluation panicked: {message}")).count()
     });
     assert_eq!(counts, [3, 4, 2, 2, 1], "{errors}");
+    // Each is followed by a note that names the user's line.
+    assert!(
+        errors.split("error[E0080]").skip(1).all(|error| error.contains("refused.rs:")),
+        "{errors}"
+    );
 }
 
 #[test]

@@ -7,7 +7,7 @@ struct Boid {
     transform: Rows3d,
     #[custom(xy)]
     seed: Vec3, // mistake
-    #[color(rgb)]
+    #[color(rg)]
     tint: Vec4, // mistake
 }
 

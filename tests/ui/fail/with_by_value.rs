@@ -1,17 +1,15 @@
 use mmbuf::MultiMeshInstance;
 
+struct Name(String);
+
+fn length(name: Name) -> f32 {
+    name.0.len() as f32
+}
+
 #[derive(MultiMeshInstance)]
-struct Boid {
-    #[transform2d(rotation, with = f32::to_radians)] // mistake
-    degrees: f32,
-}
-
-const _: () = assert!(Boid::STRIDE >= 8 && size_of::<BoidPacked>() == Boid::STRIDE_BYTES);
-
-fn upload(boids: &[Boid]) -> Vec<f32> {
-    let packed: Vec<BoidPacked> = mmbuf::pack(boids);
-    println!("{:?}", packed[0].transform.origin());
-    bytemuck::cast_slice(&packed).to_vec()
-}
+struct Sign(
+    #[transform2d(position)] [f32; 2],
+    #[custom(x, with = length)] Name, // mistake
+);
 
 fn main() {}

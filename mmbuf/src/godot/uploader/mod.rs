@@ -39,6 +39,7 @@ use own_copy::OwnCopy;
 /// An uploader belongs to the main thread. It can be made, set up and dropped on another, as when a
 /// scene is loaded in the background. There an upload returns [`Error::NotMainThread`]. Once the main
 /// thread has had the uploader, its other methods panic there, except `set_bounds` and `set_order`.
+/// It is not `Send`, so in Bevy it goes in a non-send resource, which systems take as `NonSendMut`.
 ///
 /// ```no_run
 /// use godot::classes::MultiMeshInstance3D;
@@ -76,6 +77,12 @@ pub struct Uploader<T> {
     instance: PhantomData<fn(&T)>,
 }
 
+/// The compiler names the user's line only if a public function itself makes this check.
+const fn check_instances<T: MultiMeshInstance>() {
+    check_extras::<T, T>();
+    godot4_layout::<T>();
+}
+
 impl<T: MultiMeshInstance> Uploader<T> {
     /// An uploader for a `MultiMeshInstance3D` or a `MultiMeshInstance2D`, which follows the node's
     /// interpolation mode. It may be made in the node's own `ready`.
@@ -83,12 +90,14 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// In a game the node gets its own copy of its MultiMesh, so a scene can be instanced twice. In
     /// the editor the node is left alone, and shows a preview that is not saved.
     pub fn for_node<N: MultiMeshNode<Base>, Base>(node: Gd<N>) -> Self {
+        const { check_instances::<T>() };
         let target = Target::resource(MultiMesh::new_gd());
         Self::with(target, Some(OwnCopy::new(N::__upcast(node))), Bounds::Auto)
     }
 
     /// An uploader for a resource in any state. Every node that has the resource shows the same.
     pub fn new(multimesh: Gd<MultiMesh>) -> Self {
+        const { check_instances::<T>() };
         Self::with(Target::resource(multimesh), None, Bounds::Auto)
     }
 
@@ -107,13 +116,12 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// let uploader = Uploader::<Fish>::from_rid(rid, Bounds::Mesh(mesh.get_aabb().into()));
     /// ```
     pub fn from_rid(rid: Rid, bounds: Bounds) -> Self {
+        const { check_instances::<T>() };
         Self::with(Target::Rid(rid), None, bounds)
     }
 
     fn with(target: Target, own_copy: Option<OwnCopy>, bounds: Bounds) -> Self {
-        const { check_extras::<T, T>() };
-        let layout = const { godot4_layout::<T>() };
-        let mut feed = Watched::new(Feed::new(target, layout, own_copy, Extras::of::<T>()));
+        let mut feed = Watched::new(Feed::new(target, T::LAYOUT, own_copy, Extras::of::<T>()));
         // On another thread, as when a scene is loaded in the background, the first upload does this.
         if let Ok(mut feed) = feed.enter() {
             feed.attach(bounds);
@@ -326,6 +334,10 @@ impl<T: MultiMeshInstance> Uploader<T> {
 
     /// Like [`upload`](Self::upload), from instances, references or records of any type that
     /// packs as `T` does.
+    ///
+    /// Another struct is refused with a "type mismatch" even if its layout is the same, since its
+    /// lanes may mean other things. Map both to one view struct, or to an enum that derives. Map an
+    /// ECS guard such as `Mut<T>` to a reference by its `into_inner()`.
     ///
     /// # Errors
     ///

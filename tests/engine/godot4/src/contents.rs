@@ -10,6 +10,7 @@ use mmbuf::{Error, MultiMeshInstance, Rows2d, Rows3d};
 use crate::stage::*;
 
 tests![
+    godots_own_types_are_instances_and_fields,
     godots_own_types_match_its_setters,
     a_2d_multimesh_with_a_count_takes_3d_data,
     every_way_in_shows_the_same,
@@ -375,4 +376,27 @@ async fn an_instance_that_is_not_finite_shows_nothing_on_a_billboard() {
             }
         }
     }
+}
+
+async fn godots_own_types_are_instances_and_fields() {
+    #[derive(mmbuf::MultiMeshInstance)]
+    struct Sprite(
+        #[transform2d] Transform2D,
+        #[color(rgb)] Color,
+        #[color(a)] bool,
+        #[custom] Rect2,
+    );
+
+    let (mut solid, mut flat) = (multimesh(), multimesh());
+    let transform = Transform3D::IDENTITY.rotated(Vector3::UP, 1.).translated(Vector3::ONE);
+    mmbuf::godot::upload(&mut solid, &[transform]).unwrap();
+    assert_eq!(solid.get_instance_transform(0), transform);
+
+    let (transform, uv) = (Transform2D::from_angle(1.), Rect2::from_components(1., 2., 3., 4.));
+    mmbuf::godot::upload(&mut flat, &[Sprite(transform, Color::CYAN, false, uv)]).unwrap();
+    assert_eq!(flat.get_instance_color(0), Color::CYAN.with_alpha(0.));
+    assert_eq!(flat.get_instance_custom_data(0), Color::from_rgba(1., 2., 3., 4.));
+    mmbuf::godot::upload(&mut flat, &[transform]).unwrap();
+    assert_eq!(flat.get_instance_transform_2d(0), transform);
+    assert_eq!(mmbuf::Aabb::from(uv), mmbuf::Aabb { min: [1., 2., 0.], max: [4., 6., 0.] });
 }

@@ -1,6 +1,11 @@
 //! What generated code calls. None of it is public API.
 
+mod color;
+mod with;
+
+pub use color::{ColorValue, rgb_of};
 pub use std::option::Option::{None, Some};
+pub use with::argument_of;
 
 pub use bytemuck::{Pod, Zeroable};
 
