@@ -28,7 +28,7 @@ pub(crate) struct Route {
     /// An instance's radius is this times its stretch, plus the margin.
     pub(crate) reach: f32,
     pub(crate) margin: f32,
-    /// Where instances can be seen, and where they can only cast a shadow into what is seen.
+    /// Where instances can be seen, and where they can cast a shadow into what is seen.
     pub(crate) volumes: [Volumes; 2],
     /// Whether each of those equals the last route's, whose test it can then reuse.
     pub(crate) shares_volumes: [bool; 2],
@@ -84,8 +84,7 @@ pub(crate) struct Moment<'a> {
     pub(crate) before: Option<(&'a [Spheres], f32)>,
 }
 
-/// Lists the instances that each route has in each of its two sets of volumes. One that is in the
-/// first is left out of the second.
+/// Lists the instances that each route has in each of its two sets of volumes.
 ///
 /// `bands` has each instance's last band, or NaN, and gets its new one. It is empty where
 /// instances have no history.
@@ -143,21 +142,21 @@ fn cull_on<M: Math>(
         }
         let mut is_known = [false; 2];
         for (route, lists) in routes.iter().zip(&mut *lists) {
-            let mut left = finite;
+            let mut routed = finite;
             if let Some(bands) = &route.bands {
                 let start_of = |band: usize| match distances.boundaries.get(band - 1) {
                     _ if has_history => band as f32,
                     Some(&[_, square, _]) => square,
                     None => f32::INFINITY,
                 };
-                left &= bits_below(math, &places, start_of(bands.end));
+                routed &= bits_below(math, &places, start_of(bands.end));
                 if bands.start > 0 {
-                    left &= !bits_below(math, &places, start_of(bands.start));
+                    routed &= !bits_below(math, &places, start_of(bands.start));
                 }
             }
             for kind in 0..2 {
                 is_known[kind] &= route.shares_volumes[kind];
-                if left == 0 || route.volumes[kind].ends.is_empty() {
+                if routed == 0 || route.volumes[kind].ends.is_empty() {
                     continue;
                 }
                 if !is_known[kind] {
@@ -165,8 +164,7 @@ fn cull_on<M: Math>(
                     is_known[kind] = true;
                 }
                 let outside = bits_outside(math, spheres, &depths[kind], route);
-                push_bits(left & !outside, (index * WORD) as u32, &mut lists[kind]);
-                left &= outside;
+                push_bits(routed & !outside, (index * WORD) as u32, &mut lists[kind]);
             }
         }
     }

@@ -38,6 +38,8 @@ pub(crate) mod release;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod select;
 #[cfg(any(feature = "godot", test))]
+pub(crate) mod shading;
+#[cfg(any(feature = "godot", test))]
 mod slerp;
 #[cfg(any(feature = "godot", test))]
 pub(crate) mod storage;

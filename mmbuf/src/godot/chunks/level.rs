@@ -1,5 +1,7 @@
 //! The chunks as one node draws them: a MultiMesh and a drawing for each that it has a share of.
 
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
+
 use crate::error::Error;
 use crate::godot::engine::aabb::engine_aabb;
 use crate::godot::engine::look::{Drawing, Look};
@@ -150,7 +152,7 @@ impl Level {
 }
 
 fn look_for(look: &Look, is_fading: bool) -> Look {
-    if is_fading { look.clone() } else { look.at_any_distance(false) }
+    if is_fading { look.clone() } else { look.at_any_distance(ShadowCastingSetting::ON) }
 }
 
 impl DrawnChunk {

@@ -179,6 +179,9 @@ impl Director {
         let Question { routes, distances, order } = &self.question;
         let (population, stride) = (&mut self.population, self.layout.stride());
         population.select(distances, routes, &mut self.lists);
+        for ((level, route), lists) in self.levels.iter_mut().zip(routes).zip(&mut self.lists) {
+            level.share_casters(route, lists);
+        }
         let has_motion_vectors = self.layout.transform == TransformFormat::Transform3d
             && Renderer::get().has_device
             && wanted_motion_vectors();

@@ -3,17 +3,19 @@
 use std::array::from_fn;
 
 use godot::builtin::{Rect2, Vector2};
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 
 use super::pass::{Pass, Selection};
 use crate::error::Error;
 use crate::godot::engine::views::Views;
 use crate::godot::extras::Extras;
-use crate::godot::template::Template;
+use crate::godot::template::{Style, Template};
 use crate::kernel::cull::Route;
 use crate::layout::Aabb;
 use crate::layout::vector::dot;
 use crate::plan::bounds::{Bounds, BoundsFacts, Culling};
 use crate::plan::population::Population;
+use crate::plan::shading::cast_apart;
 
 pub(super) struct Level {
     /// The instances that can be seen, and those that only cast shadows. They are freed before the
@@ -23,12 +25,27 @@ pub(super) struct Level {
     bounds: Bounds,
     culling: Culling,
     was_unculled: bool,
+    /// Whether the second pass casts all shadows.
+    casts_apart: bool,
+}
+
+/// The shadows of each pass.
+fn shadows(casts_apart: bool) -> [ShadowCastingSetting; 2] {
+    let first = if casts_apart { ShadowCastingSetting::OFF } else { ShadowCastingSetting::ON };
+    [first, ShadowCastingSetting::SHADOWS_ONLY]
 }
 
 impl Level {
     pub(super) fn new(template: Template) -> Self {
         let (bounds, culling) = (Bounds::Auto, Culling::Engine);
-        Self { passes: [None, None], template, bounds, culling, was_unculled: false }
+        Self {
+            passes: [None, None],
+            template,
+            bounds,
+            culling,
+            was_unculled: false,
+            casts_apart: false,
+        }
     }
 
     /// Takes in the node as it is now. Returns whether its instances must be sent again for that.
@@ -42,13 +59,14 @@ impl Level {
             self.passes = [None, None];
             return mesh.is_some();
         };
-        for (pass, only_shades) in self.passes.iter().zip([false, true]) {
+        for (pass, shadows) in self.passes.iter().zip(shadows(self.casts_apart)) {
             if let Some(pass) = pass.as_ref().filter(|_| old.look != new.look) {
-                let [old, new] = [old, new].map(|style| style.look.at_any_distance(only_shades));
+                let [old, new] = [old, new].map(|style| style.look.at_any_distance(shadows));
                 pass.drawing().restyle(Some(&old), &new);
             }
         }
-        self.culling != old_culling || old.slerp != new.slerp
+        let casting = |style: &Style| style.look.placement().map(|node| node.shadows);
+        self.culling != old_culling || old.slerp != new.slerp || casting(old) != casting(new)
     }
 
     pub(super) fn slerp(&self) -> bool {
@@ -83,6 +101,23 @@ impl Level {
         self.was_unculled = is_unculled;
     }
 
+    /// Decides which pass casts the shadows of the instances that are seen.
+    pub(super) fn share_casters(&mut self, route: &Route, [seen, casters]: &mut [Vec<u32>; 2]) {
+        let is_on =
+            self.template.placement().is_some_and(|it| it.shadows == ShadowCastingSetting::ON);
+        let knows_casters =
+            !route.volumes[1].ends.is_empty() && !route.volumes[0].holds_everything();
+        let was_apart = self.casts_apart;
+        self.casts_apart = cast_apart(seen, casters, (is_on && knows_casters).then_some(was_apart));
+        if self.casts_apart != was_apart
+            && let Some((pass, style)) = self.passes[0].as_ref().zip(self.template.style.as_ref())
+        {
+            let looks =
+                [was_apart, self.casts_apart].map(|it| style.look.at_any_distance(shadows(it)[0]));
+            pass.drawing().restyle(Some(&looks[0]), &looks[1]);
+        }
+    }
+
     /// Sends the instances of the pass that is seen, or of the one that only shades.
     pub(super) fn send(
         &mut self,
@@ -95,7 +130,8 @@ impl Level {
         let is_needed = pass.is_some() || !indices.is_empty();
         let Some(style) = self.template.style.as_ref().filter(|_| is_needed) else { return Ok(()) };
         let pass = pass.get_or_insert_with(|| {
-            let look = style.look.at_any_distance(only_shades);
+            let look =
+                style.look.at_any_distance(shadows(self.casts_apart)[usize::from(only_shades)]);
             let extras = extras.map(Extras::for_own_drawing);
             Pass::new(style.mesh.get_rid(), &look, self.template.layout, extras)
         });

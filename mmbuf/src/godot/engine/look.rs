@@ -111,12 +111,13 @@ impl Look {
         })
     }
 
-    /// The look with no visibility range, for instances that mmbuf has given their levels.
-    pub(crate) fn at_any_distance(&self, only_shades: bool) -> Self {
+    /// The look with no visibility range, for instances that mmbuf has given their levels. A node
+    /// whose shadows are plainly on gets these `shadows` instead.
+    pub(crate) fn at_any_distance(&self, shadows: ShadowCastingSetting) -> Self {
         let Self::Spatial(look) = self else { return self.clone() };
-        // No setting casts double-sided shadows alone, so the camera's pass draws those casters too.
-        let hides = only_shades && look.shadows == ShadowCastingSetting::ON.ord();
-        let shadows = if hides { ShadowCastingSetting::SHADOWS_ONLY.ord() } else { look.shadows };
+        // No setting casts double-sided shadows alone, so the camera's pass draws such casters too.
+        let is_on = look.shadows == ShadowCastingSetting::ON.ord();
+        let shadows = if is_on { shadows.ord() } else { look.shadows };
         Self::Spatial(Spatial {
             range: [0.; 2],
             margins: [0.; 2],

@@ -134,10 +134,7 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
             });
             let [shows, shades] =
                 [[0.; 3], towards].map(|back| corners.iter().any(|&at| is_seen(&camera, at, back)));
-            assert!(
-                any != [true; 2] && (any[0] || !shows) && (any[0] || any[1] || !shades),
-                "tick {tick}"
-            );
+            assert!((any[0] || !shows) && (any[1] || !shades), "tick {tick}");
             let distance =
                 length(difference(to_world.apply(affine(record).origin), camera.to_world.origin));
             assert_eq!(
