@@ -193,6 +193,10 @@ async fn a_crowd_in_3d_looks_as_with_culling_off() {
             if Engine::singleton().is_in_physics_frame() || step % 3 == 0 {
                 next_iteration().await;
             }
+            if renderer() == "mobile" && history.last() == Some(&"a light comes or goes") {
+                // In the frame in which a sun goes, Mobile reads the wrong part of its shadow map.
+                server().force_draw();
+            }
 
             let (differing, colors) = compare(twins.each_ref().map(|it| &it.field.stage.viewport));
             let is_split = twins[0].second.get_update_mode() == UpdateMode::ALWAYS;
