@@ -53,6 +53,7 @@ ambiguous!(i128, [i128; 1], [i128; 2], [i128; 3], [i128; 4]);
 ambiguous!((i128, i128), (i128, i128, i128), (i128, i128, i128, i128));
 
 /// How many lanes to read of a value for `rgb`.
+#[derive(Clone, Copy)]
 pub struct Lanes<const N: usize>;
 
 /// The method `lanes` is that of the first of three types whose bound the value meets.
