@@ -112,12 +112,13 @@ impl Twin {
     }
 
     fn allowed_pixels(&self) -> usize {
-        // The engine's soft shadow of a sun takes a few stray samples from anywhere in its map.
+        // The engine's soft shadow of a sun takes a few stray samples from anywhere in its map,
+        // which may change one pixel in a hundred.
         let is_soft_sun =
             |it: &Gd<Light3D>| it.is_class("DirectionalLight3D") && it.get_param(Param::SIZE) > 0.;
         let is_speckled = has_device() && self.lights.iter().any(is_soft_sun);
         // The order of two nodes decides between equal depths, which a long run meets.
-        if is_speckled { 30 } else { usize::from(argument("long")) }
+        if is_speckled { 96 * 64 / 100 } else { usize::from(argument("long")) }
     }
 
     fn change_lights(&mut self, rng: &mut Rng) {
@@ -133,6 +134,12 @@ impl Twin {
             light.set_shadow(true);
             light.set_param(Param::ATTENUATION, 0.2);
             self.field.stage.viewport.add_child(&light);
+        }
+        if light.is_class("SpotLight3D") {
+            // At the rim of the cone, these make the engine read other lamps' parts of the shadow
+            // atlas. Even two crowds with culling off differ there.
+            light.set_param(Param::SHADOW_BLUR, 0.);
+            light.set_param(Param::SHADOW_NORMAL_BIAS, 0.);
         }
         light.set_param(Param::RANGE, between(rng, 15., 40.));
         light.set_param(Param::SHADOW_MAX_DISTANCE, between(rng, 30., 100.));
