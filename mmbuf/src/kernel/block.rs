@@ -2,10 +2,11 @@
 
 use super::bounds::Extent;
 use super::bounds_builder::BoundsBuilder;
-use super::math::{Math, Rows};
+use super::math::Math;
 use super::srgb;
 use super::staging::{Staged, Staging};
 use super::transform::{compose2d, compose3d};
+use super::transpose::Rows;
 use crate::layout::Aabb;
 
 /// Where a block's staged rows come from, and where its finished rows go.

@@ -1,7 +1,8 @@
 //! The box around a mesh under many transforms.
 
 use super::bounds_builder::BoundsBuilder;
-use super::math::{Math, Rows, Scalar};
+use super::math::{Math, Scalar};
+use super::transpose::Rows;
 use crate::layout::Aabb;
 
 /// The bounds so far, kept apart for each element of a vector.

@@ -7,8 +7,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::block::{Block, Finisher};
 use super::bounds_builder::BoundsBuilder;
-use super::math::{Math, Rows, Scalar};
+use super::math::{Math, Scalar};
 use super::staging::Staging;
+use super::transpose::Rows;
 
 /// Finishes the records in `floats`.
 pub(crate) fn finish(

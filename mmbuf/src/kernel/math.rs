@@ -7,10 +7,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::prelude::*;
 
-use super::transpose;
-
-/// Part of a record, in rows of four floats.
-pub(crate) type Rows<F, const N: usize> = [[F; 4]; N];
+use super::transpose::{self, Rows};
 
 /// A way to compute on `WIDTH` instances at once.
 pub(crate) trait Math: Copy {

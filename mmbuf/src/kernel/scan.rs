@@ -4,7 +4,8 @@ use fearless_simd::{Level, dispatch};
 
 use super::bounds::Extent;
 use super::bounds_builder::BoundsBuilder;
-use super::math::{Math, Rows, Scalar};
+use super::math::{Math, Scalar};
+use super::transpose::Rows;
 use crate::layout::{Aabb, Layout, TransformFormat};
 
 /// Adds finished records to `bounds`.

@@ -2,7 +2,8 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::math::{Math, Rows};
+use super::math::Math;
+use super::transpose::Rows;
 use crate::layout::{Aabb, Layout, TransformFormat};
 
 /// The instances whose answers fill one `u64`.

@@ -2,7 +2,8 @@
 //!
 //! The parts wait in the record's own transform until the rows replace them.
 
-use super::math::{Math, Rows};
+use super::math::Math;
+use super::transpose::Rows;
 use super::trig::sin_cos;
 use crate::layout::{Rows2d, Rows3d};
 

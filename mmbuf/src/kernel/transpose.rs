@@ -5,7 +5,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Avx2, Level};
 use fearless_simd::{f32x4, f32x8, f32x16};
 
-use super::math::Rows;
+/// Part of a record, in rows of four floats.
+pub(crate) type Rows<F, const N: usize> = [[F; 4]; N];
 
 #[inline(always)]
 pub(super) fn load<S: Simd, const N: usize>(

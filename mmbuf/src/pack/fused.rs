@@ -4,7 +4,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::driver::{Output, stride_of};
+use super::room::{Room, stride_of};
 use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::{Block, BoundsBuilder, Finisher, InPlace, Math, Rows, Scalar};
 
@@ -19,7 +19,7 @@ pub(super) const PREFETCH_DISTANCE: usize = 2 * BLOCK;
 pub(super) fn pack_blocks<T: MultiMeshInstance>(
     level: Level,
     items: &[T],
-    output: Output<'_, T>,
+    output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     dispatch!(level, simd => pack_on(simd, items, output, bounds));
@@ -29,7 +29,7 @@ pub(super) fn pack_blocks<T: MultiMeshInstance>(
 #[inline]
 pub(super) fn pack_each<T: MultiMeshInstance>(
     items: &[T],
-    output: Output<'_, T>,
+    output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     pack_on(Scalar, items, output, bounds);
@@ -39,7 +39,7 @@ pub(super) fn pack_each<T: MultiMeshInstance>(
 fn pack_on<M: Math, T: MultiMeshInstance>(
     math: M,
     items: &[T],
-    output: Output<'_, T>,
+    output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     let mut finisher = Finisher::new(math, T::__DESCRIPTION.staging, bounds.mesh);

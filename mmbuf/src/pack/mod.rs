@@ -4,6 +4,7 @@ mod driver;
 mod fused;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
+mod room;
 mod sink;
 mod source;
 #[cfg(test)]
@@ -15,7 +16,8 @@ use crate::error::Error;
 use crate::instance::MultiMeshInstance;
 use crate::kernel::BoundsBuilder;
 use crate::layout::Aabb;
-pub(crate) use driver::{drive, stride_of};
+pub(crate) use driver::drive;
+pub(crate) use room::stride_of;
 pub(crate) use sink::Sink;
 pub(crate) use source::{Items, Source};
 

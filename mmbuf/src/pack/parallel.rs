@@ -3,8 +3,8 @@
 use std::iter;
 use std::sync::Mutex;
 
-use super::driver::Output;
 use super::fused::BLOCK;
+use super::room::Room;
 use super::{Source, into_exact, stride_of};
 use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
@@ -46,7 +46,7 @@ pub fn par_pack<T: MultiMeshInstance + Sync>(items: &[T]) -> Vec<T::Packed> {
     }
     let mut records = bytemuck::zeroed_vec(items.len());
     Threads(items)
-        .pack_into(Output { records: &mut records, extras: &mut [] }, &mut { BoundsBuilder::NONE });
+        .pack_into(Room { records: &mut records, extras: &mut [] }, &mut { BoundsBuilder::NONE });
     records
 }
 
@@ -114,7 +114,7 @@ impl<T: MultiMeshInstance + Sync> Source for Threads<'_, T> {
     }
 
     #[inline]
-    fn pack_into(&mut self, output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+    fn pack_into(&mut self, output: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
         let count = self.0.len().min(output.records.len());
         if !gains_by_threads(count) {
             return self.0.pack_into(output, bounds);
@@ -127,7 +127,7 @@ impl<T: MultiMeshInstance + Sync> Source for Threads<'_, T> {
 
 fn fill_on_threads<T: MultiMeshInstance + Sync>(
     items: &[T],
-    output: Output<'_, T>,
+    output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     let threads = rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD);
@@ -146,7 +146,7 @@ fn fill_on_threads<T: MultiMeshInstance + Sync>(
         let mut bounds = start;
         for ((mut items, floats), extras) in iter::from_fn(|| jobs.lock().unwrap().next()) {
             let records = bytemuck::cast_slice_mut(floats);
-            items.pack_into(Output { records, extras }, &mut bounds);
+            items.pack_into(Room { records, extras }, &mut bounds);
         }
         total.lock().unwrap().merge(bounds);
     };

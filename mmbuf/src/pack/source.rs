@@ -3,8 +3,8 @@
 use arrayvec::ArrayVec;
 use fearless_simd::Level;
 
-use super::driver::{Output, stride_of};
 use super::fused::{self, BLOCK, PREFETCH_DISTANCE};
+use super::room::{Room, stride_of};
 use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::{self, BoundsBuilder};
 
@@ -36,7 +36,7 @@ pub(crate) trait Source {
     }
 
     /// Packs items into the front of `output` until either ends, and returns how many.
-    fn pack_into(&mut self, output: Output<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
+    fn pack_into(&mut self, output: Room<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
 }
 
 impl<T: MultiMeshInstance> Source for &[T] {
@@ -53,7 +53,7 @@ impl<T: MultiMeshInstance> Source for &[T] {
     }
 
     #[inline]
-    fn pack_into(&mut self, output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+    fn pack_into(&mut self, output: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
         let count = self.len().min(output.records.len());
         pack_slice(self, output.range(0..count), bounds);
         *self = &self[count..];
@@ -86,7 +86,7 @@ impl<T: MultiMeshInstance, I: Iterator<Item = T>> Source for Items<I> {
     }
 
     #[inline]
-    fn pack_into(&mut self, mut output: Output<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+    fn pack_into(&mut self, mut output: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
         let (Some(first), Some(mut rest)) = (self.peeked.take(), self.rest.take()) else {
             return 0;
         };
@@ -120,7 +120,7 @@ fn needs_kernel<T: MultiMeshInstance>(bounds: &BoundsBuilder) -> bool {
 #[inline]
 fn pack_slice<T: MultiMeshInstance>(
     items: &[T],
-    mut output: Output<'_, T>,
+    mut output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     let (count, mut done) = (output.records.len(), 0);
@@ -153,7 +153,7 @@ fn pack_slice<T: MultiMeshInstance>(
 fn gather<T: MultiMeshInstance>(
     first: T,
     rest: &mut impl Iterator<Item = T>,
-    mut output: Output<'_, T>,
+    mut output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) -> usize {
     let mut queue = ArrayVec::<T, { RUN + PREFETCH_DISTANCE }>::new();
@@ -179,7 +179,7 @@ fn gather<T: MultiMeshInstance>(
 #[inline]
 fn pack_in_place<T: MultiMeshInstance>(
     items: &mut impl Iterator<Item = T>,
-    mut output: Output<'_, T>,
+    mut output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) -> usize {
     let (room, mut count) = (output.records.len(), 0);

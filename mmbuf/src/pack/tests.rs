@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use fearless_simd::Level;
 
-use super::driver::Output;
 use super::fused::{BLOCK, pack_blocks};
+use super::room::Room;
 use crate::description::Description;
 use crate::kernel::{BoundsBuilder, finish, levels};
 use crate::{Aabb, Error, Layout, MultiMeshInstance, Rows2d, Rows3d, as_floats};
@@ -103,7 +103,7 @@ fn check<T: MultiMeshInstance>(random: impl Fn(&mut Rng) -> T) {
                 pack_blocks(
                     level,
                     &items,
-                    Output { records: &mut records, extras: &mut [] },
+                    Room { records: &mut records, extras: &mut [] },
                     &mut bounds,
                 );
                 assert_eq!(

@@ -1,6 +1,6 @@
 //! Reading the custom data.
 
-use super::{Accessor, type_name};
+use super::names::{Accessor, type_name};
 use crate::convert::custom::LaneKind;
 use crate::description::Field;
 use crate::instance::MultiMeshInstance;

@@ -4,7 +4,7 @@
 //! those of the one before, from row to row and from layer to layer. Drawings that share a material
 //! share the texture, and an instance uniform says where each one's words start.
 
-use super::{Accessor, prefix, type_name};
+use super::names::{Accessor, prefix, type_name};
 use crate::convert::custom::LaneKind;
 use crate::instance::{MultiMeshInstance, extra_words};
 

@@ -1,4 +1,4 @@
-use super::{heading, prefix};
+use super::names::{heading, prefix};
 use crate::instance::MultiMeshInstance;
 use crate::layout::{Format, TransformFormat};
 

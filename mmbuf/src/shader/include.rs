@@ -1,4 +1,5 @@
-use super::{Accessor, custom, extras, heading, prefix, snake_case};
+use super::names::{Accessor, heading, prefix, snake_case};
+use super::{custom, extras};
 use crate::instance::MultiMeshInstance;
 
 /// A `.gdshaderinc` with one accessor for each `#[custom]` and `#[extra]` value of `T`.

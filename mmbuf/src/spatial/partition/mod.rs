@@ -3,7 +3,7 @@
 mod cuts;
 mod upkeep;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::arena::Id;
 use super::chunk::{Chunk, Member, Unsent, same_bits};
@@ -13,7 +13,6 @@ use crate::kernel::{BoundsBuilder, measure, prefetch};
 use crate::layout::vector::origin;
 use crate::layout::{Aabb, Layout};
 use crate::plan::slots::is_finite;
-use upkeep::Upkeep;
 
 /// Where an instance is, if the member there has its id.
 #[derive(Clone, Copy, Default)]
@@ -41,6 +40,17 @@ pub(crate) struct Partition {
     /// The chunks that have gained or lost instances since the last upload.
     resized: Vec<u32>,
     upkeep: Upkeep,
+}
+
+/// The work that uploads share out.
+#[derive(Default)]
+struct Upkeep {
+    upload: u16,
+    /// How many instances have changed since the last upload.
+    changes: usize,
+    loose: VecDeque<u32>,
+    /// Where the search for instances that have come to rest goes on.
+    resting_from: Key,
 }
 
 impl Partition {

@@ -1,23 +1,10 @@
 //! Work that only saves time, of which each upload does a share: AABBs shrink, and instances that
 //! have come to rest return to the still ones.
 
-use std::collections::VecDeque;
-
 use super::Partition;
 use crate::layout::Aabb;
 use crate::spatial::chunk::Member;
-use crate::spatial::policy::{self, Key, MOVING};
-
-/// The work that uploads share out.
-#[derive(Default)]
-pub(super) struct Upkeep {
-    pub(super) upload: u16,
-    /// How many instances have changed since the last upload.
-    pub(super) changes: usize,
-    loose: VecDeque<u32>,
-    /// Where the search for instances that have come to rest goes on.
-    resting_from: Key,
-}
+use crate::spatial::policy::{self, MOVING};
 
 impl Partition {
     /// Makes the chunks fit to send, and does a share of the tidying.
