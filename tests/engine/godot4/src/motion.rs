@@ -1,6 +1,5 @@
 //! Motion vectors, and the buffers that each renderer keeps for them.
 
-use godot::classes::viewport::DebugDraw;
 use godot::prelude::*;
 use mmbuf::godot::{Batch, Bounds, Chunks, Uploader, upload, upload_rid};
 use mmbuf::{MultiMeshInstance, Order};
@@ -83,13 +82,7 @@ async fn bare_transforms_are_drawn_beside_taa_after_a_getter() {
 
 /// In the twin stage no instance changes its slot, and those that come and go are out of view.
 async fn motion_vectors_follow_instances_from_slot_to_slot() {
-    let mut stages = [(); 2].map(|()| {
-        let mut stage = Stage::solid();
-        stage.viewport.set_size(Vector2i::new(512, 64));
-        stage.viewport.set_transparent_background(false);
-        stage.viewport.set_debug_draw(DebugDraw::MOTION_VECTORS);
-        stage
-    });
+    let mut stages = [(); 2].map(|()| showing_motion_vectors());
     for way in ["keys", "interpolated keys", "order", "batch", "by hand"] {
         let [mut ours, mut twin] = stages.each_mut().map(Stage::uploader::<Cube>);
         for uploader in [&mut ours, &mut twin] {

@@ -78,6 +78,15 @@ pub(crate) fn with_taa() -> Stage {
     stage
 }
 
+/// A wide stage whose picture is the engine's motion vectors.
+pub(crate) fn showing_motion_vectors() -> Stage {
+    let mut stage = Stage::solid();
+    stage.viewport.set_size(Vector2i::new(512, 64));
+    stage.viewport.set_transparent_background(false);
+    stage.viewport.set_debug_draw(viewport::DebugDraw::MOTION_VECTORS);
+    stage
+}
+
 pub(crate) fn argument(word: &str) -> bool {
     Os::singleton().get_cmdline_user_args().contains(word)
 }

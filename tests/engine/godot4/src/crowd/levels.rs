@@ -1,7 +1,6 @@
 //! Which node draws each instance of a crowd.
 
 use fastrand::Rng;
-use godot::classes::viewport::DebugDraw;
 use godot::classes::*;
 use godot::prelude::*;
 use mmbuf::godot::{Bounds, Crowd, upload};
@@ -114,13 +113,7 @@ async fn a_key_keeps_its_level_within_a_margin() {
 
 /// In the twin stage one MultiMesh holds all instances, and none changes its slot.
 async fn a_crowd_keeps_motion_vectors_from_level_to_level() {
-    let mut stages = [(); 2].map(|()| {
-        let mut stage = Stage::solid();
-        stage.viewport.set_size(Vector2i::new(512, 64));
-        stage.viewport.set_transparent_background(false);
-        stage.viewport.set_debug_draw(DebugDraw::MOTION_VECTORS);
-        stage
-    });
+    let mut stages = [(); 2].map(|()| showing_motion_vectors());
     let (mut crowd, [near, far]) = red_and_blue(&mut stages[0], 3.);
     let mut twin = stages[1].uploader::<Cube>();
     let grey = material("spatial", "void fragment() { ALBEDO = vec3(0.5); }");
