@@ -9,10 +9,12 @@
 /// sorted. `was_apart` is the last answer, which is kept in case of doubt, or `None` where the
 /// passes cannot be apart.
 pub(crate) fn cast_apart(seen: &[u32], casters: &mut Vec<u32>, was_apart: Option<bool>) -> bool {
-    let mut is_seen = contains(seen);
-    let both = casters.iter().filter(|&&index| is_seen(index)).count();
-    let is_apart = was_apart.is_some_and(|was| 3 * both < seen.len() * if was { 2 } else { 1 });
-    if !is_apart && both > 0 {
+    let is_apart = was_apart.is_some_and(|was_apart| {
+        let mut is_seen = contains(seen);
+        let both = casters.iter().filter(|&&index| is_seen(index)).count();
+        3 * both < seen.len() * if was_apart { 2 } else { 1 }
+    });
+    if !is_apart {
         let mut is_seen = contains(seen);
         casters.retain(|&index| !is_seen(index));
     }

@@ -39,6 +39,11 @@ impl Affine {
         self.rows.map(|row| row[column])
     }
 
+    pub(crate) fn unscaled(&self) -> Self {
+        let scale: Point = from_fn(|column| length(self.axis(column)));
+        Self { rows: self.rows.map(|row| from_fn(|column| row[column] / scale[column])), ..*self }
+    }
+
     /// `None` for a transform that flattens space.
     pub(crate) fn inverse(&self) -> Option<Self> {
         let normals: [Point; 3] =
@@ -133,6 +138,20 @@ impl Camera {
         -dot(back, seen) - dot(back.map(f64::abs), half)
     }
 
+    /// Where a sun's shadows matter to the picture, if they end at a depth of `far`.
+    pub(crate) fn shadowed_hull(&self, far: f64) -> Hull {
+        // An orthogonal camera has shadows as far as it sees.
+        let hull = self.hull(if self.lens.is_orthogonal { f64::INFINITY } else { far });
+        if self.lens.low == self.lens.high.map(|side| -side) {
+            return hull;
+        }
+        // The engine lays out its shadow maps as if the lens were centred. So the picture leaves
+        // them, and reads from any part of them instead.
+        let eye = self.to_world.origin;
+        let reach = hull.0.iter().map(|&corner| length(difference(corner, eye))).fold(0., f64::max);
+        Hull::of_box(&self.to_world, [2. * reach; 3])
+    }
+
     /// What the camera sees, up to a depth of `far` at most.
     pub(crate) fn hull(&self, far: f64) -> Hull {
         let depths = [self.lens.near, self.lens.far.min(far).max(self.lens.near + 1e-3)];
@@ -140,6 +159,21 @@ impl Camera {
         Hull(from_fn(|corner| self.point([side(corner, 0), side(corner, 1)], depths[corner >> 2])))
     }
 }
+
+/// The shadows of a directional light.
+#[derive(Clone, Copy)]
+pub(crate) struct Sun {
+    pub(crate) towards: Point,
+    /// How much wider a soft shadow gets in each unit of its length.
+    pub(crate) spread: f64,
+    /// How far beyond the view the engine looks for the casters of a soft shadow.
+    pub(crate) pancake: f64,
+    /// How far blur and normal bias reach in the shadow map.
+    pub(crate) texels: f64,
+}
+
+/// A shadow map is taken to be at least this many texels wide, since the server does not tell.
+const SMALLEST_SHADOW_MAP: f64 = 512.;
 
 /// A box that may be skewed or tapered. The three bits of a corner's index are its sides.
 #[derive(Clone, Copy, Debug)]
@@ -159,10 +193,6 @@ impl Hull {
         Self(from_fn(|corner| to_world.apply(from_fn(|axis| half[axis] * side(corner, axis)))))
     }
 
-    pub(crate) fn around(centre: Point, radius: f64) -> Self {
-        Self::of_box(&Affine { origin: centre, ..Affine::IDENTITY }, [radius; 3])
-    }
-
     /// The faces, with both sides of each axis next to each other.
     pub(crate) fn faces(&self) -> [HalfSpace; 6] {
         from_fn(|face| {
@@ -180,20 +210,13 @@ impl Hull {
         self.faces().iter().all(|face| dot(face.normal, centre) - radius <= face.limit)
     }
 
-    /// Bounds what can cast a shadow on the hull, from a sun in the direction `towards`.
-    ///
-    /// A sun's `spread` is the tangent of its angular size. The engine looks for the casters of
-    /// such a soft shadow as far as the hull is long plus the `pancake`.
-    pub(crate) fn shading(
-        &self,
-        towards: Point,
-        spread: f64,
-        pancake: f64,
-    ) -> impl Iterator<Item = HalfSpace> {
+    /// Bounds what can cast a sun's shadow on the hull.
+    pub(crate) fn shading(&self, sun: Sun) -> impl Iterator<Item = HalfSpace> {
+        let Sun { towards, spread, pancake, texels } = sun;
         let span =
             self.0.iter().map(|&corner| length(difference(corner, self.0[7]))).fold(0., f64::max);
-        // Filtering and bias reach some texels of the shadow map, which is about as wide as the hull.
-        let slack = spread * (1.5 * span + pancake) + 0.01 * span;
+        // The shadow map is about as wide as the hull.
+        let slack = spread * (1.5 * span + pancake) + span * texels / SMALLEST_SHADOW_MAP;
         let faces = self.faces();
         let is_dark = faces.map(|face| dot(face.normal, towards) <= 0.);
         let dark = (0..6).filter(move |&face| is_dark[face]);

@@ -59,8 +59,9 @@ impl Level {
             self.passes = [None, None];
             return mesh.is_some();
         };
+        let has_new_look = old.look != new.look;
         for (pass, shadows) in self.passes.iter().zip(shadows(self.casts_apart)) {
-            if let Some(pass) = pass.as_ref().filter(|_| old.look != new.look) {
+            if has_new_look && let Some(pass) = pass {
                 let [old, new] = [old, new].map(|style| style.look.at_any_distance(shadows));
                 pass.drawing().restyle(Some(&old), &new);
             }

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use godot::builtin::{Callable, Rid, Variant, Vector3, varray};
+use foldhash::HashMap;
+use godot::builtin::{Callable, Rid, Transform3D, Variant, Vector3, real, varray};
 use godot::classes::light_3d::Param;
 use godot::classes::{
     DirectionalLight3D, GpuParticlesCollisionHeightField3D, Light3D, Node, Object, ReflectionProbe,
@@ -13,14 +14,15 @@ use godot::obj::{Gd, InstanceId};
 
 use super::affine::{affine_3d, point};
 use super::tree::scene_tree;
-use crate::plan::view::{Hull, Point, length};
+use crate::plan::timeline::Clock;
+use crate::plan::view::{Affine, Hull, Sun, length};
 
 /// What a node needs drawn.
 pub(crate) enum Need {
     /// The casters of a sun's shadows, up to a depth in each view.
-    Sun { towards: Point, depth: f64, spread: f64, pancake: f64 },
-    /// The casters within reach of an omni or a spot light.
-    Lamp { centre: Point, range: f64 },
+    Sun { sun: Sun, depth: f64 },
+    /// The casters within reach of an omni or a spot light. The transform has no scale.
+    Lamp { to_world: Affine, range: f64 },
     /// The instances on some layers, for a reflection probe or a particle height field.
     Probe { hull: Hull, layers: u32, has_shadows: bool },
     /// The instances that are dynamic for GI.
@@ -33,19 +35,45 @@ pub(super) struct Lights {
     nodes: Rc<RefCell<Vec<InstanceId>>>,
     /// The object that the connection to `node_added` lives as long as.
     link: Option<InstanceId>,
+    transforms: HashMap<InstanceId, Transform3D>,
+    last_transforms: HashMap<InstanceId, Transform3D>,
 }
 
 impl Lights {
     /// Replaces `needs` with those of the coming frame, each with its scenario.
-    pub(super) fn find_needs(&mut self, link: Option<InstanceId>, needs: &mut Vec<(Rid, Need)>) {
+    pub(super) fn find_needs(
+        &mut self,
+        link: Option<InstanceId>,
+        clock: Clock,
+        needs: &mut Vec<(Rid, Need)>,
+    ) {
         needs.clear();
         if self.link != link {
             self.watch_the_tree(link);
         }
+        std::mem::swap(&mut self.transforms, &mut self.last_transforms);
+        self.transforms.clear();
         // The list is not borrowed meanwhile, since updating a transform may run a script.
         for index in 0.. {
             let Some(id) = self.nodes.borrow().get(index).copied() else { break };
-            needs.extend(Gd::try_from_instance_id(id).ok().and_then(need_of));
+            let Some(mut node) = Gd::try_from_instance_id(id).ok().filter(is_active) else {
+                continue;
+            };
+            // The server learns of a late move only now.
+            node.force_update_transform();
+            let transform = node.get_global_transform_interpolated();
+            needs.extend(need_of(&node, transform));
+            self.transforms.insert(id, transform);
+            // In the frame in which `_process` moves a node that was at rest, the getter gives the
+            // end of the move, while the server has the interpolated transform.
+            if let Some(fraction) = clock.fraction
+                && let Some(&last) = self.last_transforms.get(&id)
+                && last != transform
+                && transform == node.get_global_transform()
+                && [last, transform].iter().all(|it| it.basis.determinant().abs() > 1e-3)
+            {
+                needs.extend(need_of(&node, last.interpolate_with(&transform, fraction as real)));
+            }
         }
     }
 
@@ -53,7 +81,7 @@ impl Lights {
         let (object, mut tree) = (Gd::<Object>::try_from_instance_id(link?).ok()?, scene_tree()?);
         let found =
             tree.get_root()?.find_children_ex("*").type_("VisualInstance3D").owned(false).done();
-        *self = Self { nodes: Rc::default(), link };
+        *self = Self { link, ..Self::default() };
         let nodes = self.nodes.clone();
         let notice = move |node: Gd<Node>| {
             if may_have_needs(&node) {
@@ -81,30 +109,28 @@ fn may_have_needs(node: &Gd<Node>) -> bool {
         || node.try_cast::<GpuParticlesCollisionHeightField3D>().is_ok()
 }
 
-fn need_of(mut node: Gd<VisualInstance3D>) -> Option<(Rid, Need)> {
-    let light = node.clone().try_cast::<Light3D>().ok();
-    if light.as_ref().is_some_and(|light| !light.has_shadow())
-        || !node.is_inside_tree()
-        || !node.is_visible_in_tree()
-    {
-        return None;
-    }
-    // The server learns of a late move only now.
-    node.force_update_transform();
-    let to_world = affine_3d(node.get_global_transform_interpolated());
+fn is_active(node: &Gd<VisualInstance3D>) -> bool {
+    let is_shadowless = node.clone().try_cast::<Light3D>().is_ok_and(|light| !light.has_shadow());
+    !is_shadowless && node.is_inside_tree() && node.is_visible_in_tree()
+}
+
+fn need_of(node: &Gd<VisualInstance3D>, transform: Transform3D) -> Option<(Rid, Need)> {
+    let to_world = affine_3d(transform);
     let half = |size: Vector3| point(size * 0.5);
-    let need = if let Some(light) = light {
+    let need = if let Ok(light) = node.clone().try_cast::<Light3D>() {
         let param = |param| f64::from(light.get_param(param));
         if light.clone().try_cast::<DirectionalLight3D>().is_ok() {
             let depth = Some(param(Param::SHADOW_MAX_DISTANCE)).filter(|&depth| depth > 0.);
-            Need::Sun {
+            let sun = Sun {
                 towards: to_world.axis(2),
-                depth: depth.unwrap_or(f64::INFINITY),
-                spread: param(Param::SIZE).to_radians().tan(),
+                spread: param(Param::SIZE).to_radians().tan() * param(Param::SHADOW_BLUR).max(1.),
                 pancake: param(Param::SHADOW_PANCAKE_SIZE),
-            }
+                texels: 1. + param(Param::SHADOW_NORMAL_BIAS) + 2. * param(Param::SHADOW_BLUR),
+            };
+            Need::Sun { sun, depth: depth.unwrap_or(f64::INFINITY) }
         } else {
-            Need::Lamp { centre: to_world.origin, range: param(Param::RANGE) + param(Param::SIZE) }
+            let to_world = to_world.unscaled();
+            Need::Lamp { to_world, range: param(Param::RANGE) + param(Param::SIZE) }
         }
     } else if let Ok(probe) = node.clone().try_cast::<ReflectionProbe>() {
         // Each face of the probe looks as far as its box reaches, or else to the maximum distance.

@@ -80,7 +80,7 @@ impl Views {
         }
         self.has_needs = true;
         self.find_cameras();
-        self.lights.find_needs(self.link, &mut self.needs);
+        self.lights.find_needs(self.link, clock(tree_interpolates()), &mut self.needs);
         for view in &self.views {
             view.lens.send(view.camera);
             if let Some(transform) = view.unsent_transform {
@@ -129,19 +129,15 @@ impl Views {
         let casts = node.shadows != ShadowCastingSetting::OFF;
         for (_, need) in self.needs.iter().filter(|(scenario, _)| *scenario == node.scenario) {
             match *need {
-                Need::Sun { towards, depth, spread, pancake } if casts => {
+                Need::Sun { sun, depth } if casts => {
                     for camera in cameras() {
-                        // An orthogonal camera has shadows as far as it sees.
-                        let hull = camera.hull(if camera.lens.is_orthogonal {
-                            f64::INFINITY
-                        } else {
-                            depth
-                        });
-                        shading.add(hull.shading(towards, spread, pancake), &node.to_world);
+                        shading.add(camera.shadowed_hull(depth).shading(sun), &node.to_world);
                     }
                 }
-                Need::Lamp { centre, range } if casts && is_in_view(centre, range) => {
-                    shading.add(Hull::around(centre, range).faces(), &node.to_world);
+                Need::Lamp { to_world, range } if casts && is_in_view(to_world.origin, range) => {
+                    // A shadow map holds a cube that rotates with the lamp. Its corners are out of
+                    // range, but the blur of the next lamp in the atlas reads them.
+                    shading.add(Hull::of_box(&to_world, [range; 3]).faces(), &node.to_world);
                 }
                 Need::Probe { hull, layers, has_shadows } => {
                     if layers & node.layers != 0 {

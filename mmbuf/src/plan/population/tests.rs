@@ -12,7 +12,7 @@ use crate::plan::interpolation::lanes_of;
 use crate::plan::limit::Limit;
 use crate::plan::pick::{Aim, Marquee, Shape};
 use crate::plan::timeline::Clock;
-use crate::plan::view::{Affine, Camera, Lens, Point, difference, length};
+use crate::plan::view::{Affine, Camera, Lens, Point, Sun, difference, length};
 use crate::{Aabb, MultiMeshInstance, as_floats};
 
 #[derive(MultiMeshInstance, Clone, Copy)]
@@ -99,6 +99,7 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
 
         let (camera, to_world) = (random_camera(rng), random_affine(rng, [0.5, 1., -2.]));
         let towards = random_affine(rng, [1.; 3]).axis(2);
+        let sun = Sun { towards, spread: 0., pancake: 0., texels: 5. };
         let ranges = [[0., 30.], [30., 0.], [0., 0.]]
             .map(|limits| VisibilityRange { limits, ..Default::default() });
         let (mut boundaries, mut distances) = (Boundaries::default(), Distances::default());
@@ -112,7 +113,7 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
             };
             let hull = camera.hull(f64::INFINITY);
             route.volumes[0].add(hull.faces(), &to_world);
-            route.volumes[1].add(hull.shading(towards, 0., 0.), &to_world);
+            route.volumes[1].add(hull.shading(sun), &to_world);
             route
         });
         share_volumes(&mut routes);

@@ -1,7 +1,7 @@
 //! Random cameras, lights, nodes and units. After each frame, a culled crowd must look as its twin
 //! with culling off does.
 //!
-//! The argument `long` makes it twenty times as long.
+//! The argument `long` makes it eight times as long.
 
 use fastrand::Rng;
 use godot::classes::camera_3d::KeepAspect;
@@ -117,8 +117,9 @@ impl Twin {
         let is_soft_sun =
             |it: &Gd<Light3D>| it.is_class("DirectionalLight3D") && it.get_param(Param::SIZE) > 0.;
         let is_speckled = has_device() && self.lights.iter().any(is_soft_sun);
-        // The order of two nodes decides between equal depths, which a long run meets.
-        if is_speckled { 96 * 64 / 100 } else { usize::from(argument("long")) }
+        // The engine orders and culls whole nodes by their AABBs, which differ between the twins.
+        // That decides between equal depths, which a long run meets.
+        if is_speckled { 96 * 64 / 100 } else { 2 * usize::from(argument("long")) }
     }
 
     fn change_lights(&mut self, rng: &mut Rng) {
@@ -134,6 +135,9 @@ impl Twin {
             light.set_shadow(true);
             light.set_param(Param::ATTENUATION, 0.2);
             self.field.stage.viewport.add_child(&light);
+        }
+        if light.is_class("DirectionalLight3D") {
+            light.set_param(Param::SHADOW_BLUR, [1., 1., 6.][rng.clone().usize(..3)]);
         }
         if light.is_class("SpotLight3D") {
             // At the rim of the cone, these make the engine read other lamps' parts of the shadow
@@ -170,7 +174,8 @@ fn live_and_die(units: &mut Vec<Unit>, rng: &mut Rng) {
 
 async fn a_crowd_in_3d_looks_as_with_culling_off() {
     let _shadows = SmallShadows::new();
-    for seed in 0..if argument("long") { 40 } else { 2 } {
+    // Seed 9 has a rotated lamp, 10 a sun that jumps, and 14 a lens that is far off centre.
+    for seed in (0..40).filter(|seed| argument("long") || [0, 1, 9, 10, 14].contains(seed)) {
         let rng = &mut Rng::with_seed(seed);
         let _taa = (seed % 2 == 1).then(with_taa);
         tree().set_physics_interpolation_enabled(seed % 4 < 3);
