@@ -70,13 +70,11 @@ pub trait MultiMeshInstance {
         self.pack()
     }
 
-    /// The CPU follows a slice of small structs by itself, but loses track of large ones.
+    /// The memory that packing reads, for prefetching.
     #[doc(hidden)]
     #[inline(always)]
-    fn __prefetch(&self) {
-        if size_of_val(self) > 128 {
-            kernel::prefetch(self);
-        }
+    fn __memory(&self) -> *const [u8] {
+        kernel::memory_of(self)
     }
 
     /// Writes the words of the `#[extra]` fields.
@@ -121,8 +119,8 @@ macro_rules! through_reference {
             }
 
             #[inline(always)]
-            fn __prefetch(&self) {
-                kernel::prefetch::<T>(self);
+            fn __memory(&self) -> *const [u8] {
+                T::__memory(self)
             }
 
             #[inline(always)]

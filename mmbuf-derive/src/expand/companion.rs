@@ -33,14 +33,15 @@ impl Expansion<'_> {
         let layout = self.layout();
         let staged = format_ident!("Transform{}d", self.dimensions());
         let srgb = self.stages_srgb();
-        let whole = self.instance.transforms.iter().any(|field| field.part == Part::Whole);
+        let is_whole = self.instance.transforms.iter().any(|field| field.part == Part::Whole);
+        let given = if is_whole { quote!(Whole) } else { quote!(InParts) };
         let (optimised, described) = (is_optimised(), self.fields_of_instance());
         let write_extras = self.write_extras();
         let instance_impl = self.implement(quote! {
             type Packed = #record;
             #layout
             const __DESCRIPTION: #private::Description = #private::Description {
-                staging: #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, whole: #whole },
+                staging: #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, given: #private::Given::#given },
                 optimised: #optimised,
                 fields: #described,
             };

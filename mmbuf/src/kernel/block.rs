@@ -1,6 +1,6 @@
 //! The work on one block of instances, as many as a SIMD vector holds.
 
-use super::bounds::Extent;
+use super::bounds::{Extent, Strided};
 use super::bounds_builder::BoundsBuilder;
 use super::math::Math;
 use super::srgb;
@@ -31,7 +31,11 @@ impl<M: Math> Finisher<M> {
 
     #[inline(always)]
     pub(crate) fn transforms2d(&mut self, block: &mut impl Block) {
-        let mut rows: Rows<M::F, 2> = load(self.math, block);
+        let mut rows: Rows<M::F, 2> = if self.staging.is_read_by_axes() {
+            load_axes2d(self.math, block)
+        } else {
+            load(self.math, block)
+        };
         if let Staged::Transform2d(Some(rotation)) = self.staging.transform {
             rows = compose2d(self.math, rotation, rows);
         }
@@ -42,7 +46,11 @@ impl<M: Math> Finisher<M> {
 
     #[inline(always)]
     pub(crate) fn transforms3d(&mut self, block: &mut impl Block) {
-        let mut rows: Rows<M::F, 3> = load(self.math, block);
+        let mut rows: Rows<M::F, 3> = if self.staging.is_read_by_axes() {
+            load_axes3d(self.math, block)
+        } else {
+            load(self.math, block)
+        };
         if let Staged::Transform3d(Some(rotation)) = self.staging.transform {
             rows = compose3d(self.math, rotation, rows);
         }
@@ -57,11 +65,12 @@ impl<M: Math> Finisher<M> {
         store(self.math, [srgb::to_linear(self.math, color)], block);
     }
 
-    /// Grows `bounds` by the bounds of the blocks so far.
+    /// Grows `bounds` by the blocks so far, whose records are `floats`.
     #[inline(always)]
-    pub(crate) fn report(&self, bounds: &mut BoundsBuilder) {
-        if let Some(mesh) = &self.mesh {
-            self.extent.add_to(bounds, self.math, mesh, self.staging.rows());
+    pub(crate) fn report(&self, bounds: &mut BoundsBuilder, floats: &[f32], stride: usize) {
+        if self.mesh.is_some() {
+            let records = Strided { floats, stride, rows: self.staging.rows() };
+            self.extent.add_to(bounds, self.math, records);
         }
     }
 
@@ -79,6 +88,38 @@ fn load<M: Math, const N: usize>(math: M, block: &mut impl Block) -> Rows<M::F, 
         #[inline(always)]
         |index| block.read(index),
     )
+}
+
+/// Like `load`, for rows that were just made from axes. Turning the rows back into axes cancels
+/// the shuffles that made them.
+#[inline(always)]
+fn load_axes2d<M: Math>(math: M, block: &mut impl Block) -> Rows<M::F, 2> {
+    let [[xx, xy, yx, yy], [ox, oy, x_padding, y_padding]] = math.load(
+        #[inline(always)]
+        |index| {
+            let [x, y] = block.read(index);
+            [[x[0], y[0], x[1], y[1]], [x[3], y[3], x[2], y[2]]]
+        },
+    );
+    [[xx, yx, x_padding, ox], [xy, yy, y_padding, oy]]
+}
+
+/// Like [`load_axes2d`].
+#[inline(always)]
+fn load_axes3d<M: Math>(math: M, block: &mut impl Block) -> Rows<M::F, 3> {
+    let [x, y, z, origin] = math.load(
+        #[inline(always)]
+        |index| {
+            let [x, y, z] = block.read(index);
+            [
+                [x[0], y[0], z[0], 0.],
+                [x[1], y[1], z[1], 0.],
+                [x[2], y[2], z[2], 0.],
+                [x[3], y[3], z[3], 0.],
+            ]
+        },
+    );
+    [[x[0], y[0], z[0], origin[0]], [x[1], y[1], z[1], origin[1]], [x[2], y[2], z[2], origin[2]]]
 }
 
 #[inline(always)]

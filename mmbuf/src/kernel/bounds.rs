@@ -1,15 +1,25 @@
-//! The box around a mesh under many transforms.
+//! The AABB around a mesh under many transforms.
+//!
+//! The loops assume that every transform is finite, and check that once at the end. Records that
+//! fail the check are measured again in smaller runs, down to the instances at fault.
+
+use fearless_simd::{Level, dispatch};
 
 use super::bounds_builder::BoundsBuilder;
 use super::math::{Math, Scalar};
+use super::scan::transforms;
 use super::transpose::Rows;
-use crate::layout::Aabb;
+use crate::layout::{Aabb, Layout};
+
+/// The records that are measured again at a time, in the search for those that are not finite.
+const RUN: usize = 64;
 
 /// The bounds so far, kept apart for each element of a vector.
 pub(super) struct Extent<M: Math> {
     min: [M::F; 3],
     max: [M::F; 3],
-    left_out: bool,
+    /// Zero times each upper bound so far. That stays zero, but for an infinity or a NaN.
+    probe: M::F,
 }
 
 impl<M: Math> Extent<M> {
@@ -18,11 +28,11 @@ impl<M: Math> Extent<M> {
         Self {
             min: [math.splat(f32::INFINITY); 3],
             max: [math.splat(f32::NEG_INFINITY); 3],
-            left_out: false,
+            probe: math.splat(0.),
         }
     }
 
-    /// Takes in `mesh` under each instance's transform, unless the result is not finite.
+    /// Takes in `mesh` under each instance's transform.
     ///
     /// Summing the lesser and the greater product of each axis gives the very floats that
     /// transforming the outermost corners would, so rounding cannot leave a corner outside.
@@ -33,51 +43,39 @@ impl<M: Math> Extent<M> {
         mesh: &Aabb,
         rows: &Rows<M::F, ROWS>,
     ) {
-        let (mut lows, mut highs) = (self.min, self.max);
-        // The sum is finite if all its terms are, unless they are huge.
-        let mut probe = math.splat(-0.);
         for (axis, row) in rows.iter().enumerate() {
             let [mut low, mut high] = reach(math, row[0], mesh, 0);
             for (column, &entry) in row[..ROWS].iter().enumerate().skip(1) {
                 let [lesser, greater] = reach(math, entry, mesh, column);
-                (low, high) = (low + lesser, high + greater);
+                low = low + lesser;
+                high = high + greater;
             }
-            (lows[axis], highs[axis]) = (low + row[3], high + row[3]);
-            probe = probe + (lows[axis] + highs[axis]);
-        }
-        if !math.all(math.less(math.abs(probe), math.splat(f32::INFINITY))) {
-            // Zero times anything stays zero, but for an infinity or a NaN.
-            probe = math.splat(0.);
-            for axis in 0..ROWS {
-                probe = probe * lows[axis] * highs[axis];
-            }
-            let finite = math.less(probe, math.splat(1.));
-            self.left_out |= !math.all(finite);
-            for axis in 0..ROWS {
-                lows[axis] = math.select(finite, lows[axis], self.min[axis]);
-                highs[axis] = math.select(finite, highs[axis], self.max[axis]);
-            }
-        }
-        for axis in 0..ROWS {
-            self.min[axis] = math.min(self.min[axis], lows[axis]);
-            self.max[axis] = math.max(self.max[axis], highs[axis]);
+            low = low + row[3];
+            high = high + row[3];
+            self.min[axis] = math.min(self.min[axis], low);
+            self.max[axis] = math.max(self.max[axis], high);
+            self.probe = self.probe * high;
         }
     }
 
-    /// Grows `bounds` by the bounds of all elements.
+    /// Grows `bounds` by the finite ones among `records`, which are those that were covered.
     #[inline(always)]
-    pub(super) fn add_to(&self, bounds: &mut BoundsBuilder, math: M, mesh: &Aabb, axes: usize) {
-        bounds.left_out |= self.left_out;
+    pub(super) fn add_to(&self, bounds: &mut BoundsBuilder, math: M, records: Strided<'_>) {
+        // A 2D transform leaves Z as the mesh has it.
+        let Some(mut covered) = bounds.mesh else { return };
+        let mut is_finite = math.all(math.less(self.probe, math.splat(1.)));
+        for axis in 0..records.rows {
+            covered.min[axis] = math.least(self.min[axis]);
+            covered.max[axis] = math.greatest(self.max[axis]);
+            is_finite &= covered.min[axis] > f32::NEG_INFINITY;
+        }
+        if !is_finite {
+            return measure_in_parts(records, bounds);
+        }
         let total = &mut bounds.total;
         for axis in 0..3 {
-            let (min, max) = if axis < axes {
-                (math.least(self.min[axis]), math.greatest(self.max[axis]))
-            } else {
-                // A 2D transform leaves Z as the mesh has it.
-                (mesh.min[axis], mesh.max[axis])
-            };
-            total.min[axis] = Scalar.min(total.min[axis], min);
-            total.max[axis] = Scalar.max(total.max[axis], max);
+            total.min[axis] = Scalar.min(total.min[axis], covered.min[axis]);
+            total.max[axis] = Scalar.max(total.max[axis], covered.max[axis]);
         }
     }
 }
@@ -87,4 +85,51 @@ impl<M: Math> Extent<M> {
 fn reach<M: Math>(math: M, entry: M::F, mesh: &Aabb, column: usize) -> [M::F; 2] {
     let (from, to) = (entry * mesh.min[column], entry * mesh.max[column]);
     [math.min(from, to), math.max(from, to)]
+}
+
+/// Finished records of `stride` floats, each of which starts with a transform of so many `rows`.
+#[derive(Clone, Copy)]
+pub(super) struct Strided<'a> {
+    pub(super) floats: &'a [f32],
+    pub(super) stride: usize,
+    pub(super) rows: usize,
+}
+
+/// Adds finished records to `bounds`.
+pub(crate) fn measure(floats: &[f32], layout: Layout, bounds: &mut BoundsBuilder) {
+    let records = Strided { floats, stride: layout.stride(), rows: layout.transform.rows() };
+    measure_strided(records, bounds);
+}
+
+fn measure_strided(records: Strided<'_>, bounds: &mut BoundsBuilder) {
+    match (records.rows, records.floats.len() == records.stride) {
+        (2, true) => measure_on::<_, 2>(Scalar, records, bounds),
+        (_, true) => measure_on::<_, 3>(Scalar, records, bounds),
+        (2, false) => dispatch!(Level::new(), simd => measure_on::<_, 2>(simd, records, bounds)),
+        (_, false) => dispatch!(Level::new(), simd => measure_on::<_, 3>(simd, records, bounds)),
+    }
+}
+
+#[inline(always)]
+fn measure_on<M: Math, const N: usize>(math: M, records: Strided<'_>, bounds: &mut BoundsBuilder) {
+    let Some(mesh) = bounds.mesh else { return };
+    let mut extent = Extent::new(math);
+    for block in records.floats.chunks(M::WIDTH * records.stride) {
+        extent.cover(math, &mesh, &transforms::<M, N>(math, block, records.stride));
+    }
+    extent.add_to(bounds, math, Strided { rows: N, ..records });
+}
+
+/// Measures records of which some are not finite, and leaves those out.
+#[cold]
+fn measure_in_parts(records: Strided<'_>, bounds: &mut BoundsBuilder) {
+    bounds.left_out = true;
+    let part = match records.floats.len() / records.stride {
+        0 | 1 => return,
+        2..=RUN => 1,
+        _ => RUN,
+    };
+    for floats in records.floats.chunks(part * records.stride) {
+        measure_strided(Strided { floats, ..records }, bounds);
+    }
 }

@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch};
 use super::block::{Block, Finisher};
 use super::bounds_builder::BoundsBuilder;
 use super::math::{Math, Scalar};
-use super::staging::Staging;
+use super::staging::{Given, Staging};
 use super::transpose::Rows;
 
 /// Finishes the records in `floats`.
@@ -43,14 +43,16 @@ pub(crate) fn finish_one_out_of_line(staging: Staging, record: &mut [f32]) {
 fn finish_on<M: Math>(
     math: M,
     staging: Staging,
-    mut floats: &mut [f32],
+    floats: &mut [f32],
     stride: usize,
     bounds: &mut BoundsBuilder,
 ) {
+    let staging = Staging { given: Given::InRows, ..staging };
     let mut finisher = Finisher::new(math, staging, bounds.mesh);
-    while !floats.is_empty() {
+    let mut rest = &mut *floats;
+    while !rest.is_empty() {
         let records: &mut [f32];
-        (records, floats) = floats.split_at_mut(floats.len().min(M::WIDTH * stride));
+        (records, rest) = rest.split_at_mut(rest.len().min(M::WIDTH * stride));
         let last = records.len() - stride;
         match staging.rows() {
             2 => finisher.transforms2d(&mut InPlace { floats: records, stride, last }),
@@ -64,7 +66,7 @@ fn finish_on<M: Math>(
             });
         }
     }
-    finisher.report(bounds);
+    finisher.report(bounds, floats, stride);
 }
 
 /// Rows that stand `stride` floats apart, the last of them at `last`.

@@ -28,13 +28,14 @@ mod transpose;
 mod trig;
 
 pub(crate) use block::{Block, Finisher};
+pub(crate) use bounds::measure;
 pub(crate) use bounds_builder::BoundsBuilder;
 pub(crate) use in_place::{InPlace, finish, finish_one, finish_one_out_of_line};
 pub(crate) use math::{Math, Scalar};
-pub(crate) use prefetch::{prefetch, prefetch_after};
-pub(crate) use scan::{measure, near_line};
+pub(crate) use prefetch::*;
+pub(crate) use scan::near_line;
 pub(crate) use srgb::srgb_to_linear;
-pub use staging::{Staged, Staging};
+pub use staging::{Given, Staged, Staging};
 pub use transform::{Rotation2d, Rotation3d, flip_scale, scaled_basis, stage2d, stage3d, with_up};
 pub(crate) use transpose::Rows;
 pub(crate) use trig::wrap_angle;

@@ -5,17 +5,45 @@ const CACHE_LINE: usize = 64;
 /// Beyond this, most of a struct is state that is not packed.
 const MOST_BYTES: usize = 8 * CACHE_LINE;
 
-/// Starts loading `value` into the cache. Stable Rust offers this only on x86.
+/// The CPU follows reads that ascend by up to this many bytes, and prefetching only disturbs it.
+const LONGEST_STEP: usize = 2 * CACHE_LINE;
+
 #[inline(always)]
-pub(crate) fn prefetch<T: ?Sized>(value: &T) {
-    prefetch_after(value, 0);
+pub(crate) fn memory_of<T: ?Sized>(value: &T) -> *const [u8] {
+    std::ptr::slice_from_raw_parts(std::ptr::from_ref(value).cast(), size_of_val(value))
 }
 
-/// The same for the element that is `distance` after `value` in its slice, whether there is one or not.
+/// Starts loading `value` into the cache.
+#[cfg(any(feature = "godot", feature = "gdnative", test))]
 #[inline(always)]
-pub(crate) fn prefetch_after<T: ?Sized>(value: &T, distance: usize) {
-    let start = std::ptr::from_ref(value).cast::<i8>().wrapping_add(distance * size_of_val(value));
-    for offset in (0..size_of_val(value).min(MOST_BYTES)).step_by(CACHE_LINE) {
+pub(crate) fn prefetch<T: ?Sized>(value: &T) {
+    prefetch_memory(memory_of(value));
+}
+
+/// Prefetches the element that is `distance` after `value` in its slice, whether there is one or not.
+#[cfg(any(feature = "godot", test))]
+#[inline(always)]
+pub(crate) fn prefetch_after<T>(value: &T, distance: usize) {
+    let element = std::ptr::from_ref(value).wrapping_add(distance);
+    prefetch_memory(std::ptr::slice_from_raw_parts(element.cast(), size_of::<T>()));
+}
+
+/// Prefetches the memory of each item, if that is scattered or far apart.
+#[inline(always)]
+pub(crate) fn prefetch_scattered<T>(items: &[T], memory: impl Fn(&T) -> *const [u8]) {
+    let [first, .., last] = items else { return };
+    if memory(last).addr().wrapping_sub(memory(first).addr()) > items.len() * LONGEST_STEP {
+        for item in items {
+            prefetch_memory(memory(item));
+        }
+    }
+}
+
+/// Stable Rust offers this only on x86.
+#[inline(always)]
+fn prefetch_memory(memory: *const [u8]) {
+    let start = memory.cast::<i8>();
+    for offset in (0..memory.len().min(MOST_BYTES)).step_by(CACHE_LINE) {
         let _line = start.wrapping_add(offset);
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults or changes memory.

@@ -1,42 +1,10 @@
-//! Passes that only read finished records.
+//! Reads finished records, to find those near a line.
 
 use fearless_simd::{Level, dispatch};
 
-use super::bounds::Extent;
-use super::bounds_builder::BoundsBuilder;
-use super::math::{Math, Scalar};
+use super::math::Math;
 use super::transpose::Rows;
 use crate::layout::{Aabb, Layout, TransformFormat};
-
-/// Adds finished records to `bounds`.
-pub(crate) fn measure(floats: &[f32], layout: Layout, bounds: &mut BoundsBuilder) {
-    let stride = layout.stride();
-    match (layout.transform, floats.len() == stride) {
-        (TransformFormat::Transform2d, true) => measure_on::<_, 2>(Scalar, floats, stride, bounds),
-        (TransformFormat::Transform3d, true) => measure_on::<_, 3>(Scalar, floats, stride, bounds),
-        (TransformFormat::Transform2d, false) => {
-            dispatch!(Level::new(), simd => measure_on::<_, 2>(simd, floats, stride, bounds));
-        }
-        (TransformFormat::Transform3d, false) => {
-            dispatch!(Level::new(), simd => measure_on::<_, 3>(simd, floats, stride, bounds));
-        }
-    }
-}
-
-#[inline(always)]
-fn measure_on<M: Math, const N: usize>(
-    math: M,
-    floats: &[f32],
-    stride: usize,
-    bounds: &mut BoundsBuilder,
-) {
-    let Some(mesh) = bounds.mesh else { return };
-    let mut extent = Extent::new(math);
-    for block in floats.chunks(M::WIDTH * stride) {
-        extent.cover(math, &mesh, &transforms::<M, N>(math, block, stride));
-    }
-    extent.add_to(bounds, math, &mesh, N);
-}
 
 /// Calls `found` with each record whose box may meet the line through a point along a direction.
 /// It is a quick test that errs only towards calling.
@@ -104,7 +72,11 @@ fn near_line_on<M: Math, const N: usize>(
 
 /// The transforms of a block of records. If it is not full, the last one repeats.
 #[inline(always)]
-fn transforms<M: Math, const N: usize>(math: M, block: &[f32], stride: usize) -> Rows<M::F, N> {
+pub(super) fn transforms<M: Math, const N: usize>(
+    math: M,
+    block: &[f32],
+    stride: usize,
+) -> Rows<M::F, N> {
     let last = block.len() - stride;
     let block = &block[..last + N * 4];
     math.load(

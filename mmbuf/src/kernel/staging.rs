@@ -18,8 +18,19 @@ pub struct Staging {
     pub transform: Staged,
     /// Whether four floats of color follow the transform and are still sRGB.
     pub srgb: bool,
-    /// Whether the transform was given whole, rather than in parts.
-    pub whole: bool,
+    /// The form in which the struct holds the transform.
+    pub given: Given,
+}
+
+/// The form in which a struct holds its transform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Given {
+    /// As a position, a rotation and a scale, or some of these.
+    InParts,
+    /// As one value, such as a matrix.
+    Whole,
+    /// As the rows of a record.
+    InRows,
 }
 
 impl Staging {
@@ -29,11 +40,17 @@ impl Staging {
             TransformFormat::Transform2d => Staged::Transform2d(None),
             TransformFormat::Transform3d => Staged::Transform3d(None),
         };
-        Self { transform, srgb: false, whole: true }
+        Self { transform, srgb: false, given: Given::InRows }
     }
 
     pub(crate) const fn is_finished(self) -> bool {
         !self.srgb
+            && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
+    }
+
+    /// Whether the transform is finished, and comes from axes rather than from rows in memory.
+    pub(crate) const fn is_read_by_axes(self) -> bool {
+        !matches!(self.given, Given::InRows)
             && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
     }
 

@@ -263,6 +263,7 @@ fn tame<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> ([M::F; N], 
     if !math.any(tiny) && !math.any(huge) {
         return (vector, square);
     }
+    rarely();
     let one = math.splat(1.);
     let factor = math.select(huge, math.splat(1. / RESCALE), one);
     let factor = math.select(tiny, math.splat(RESCALE), factor);
@@ -273,6 +274,12 @@ fn tame<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> ([M::F; N], 
     let zero = math.less(square, math.splat(f32::MIN_POSITIVE));
     vector[0] = math.select(zero, one, vector[0]);
     (vector, math.select(zero, one, square))
+}
+
+/// Keeps a branch that the compiler would turn into work for every instance.
+#[cold]
+fn rarely() {
+    std::hint::black_box(());
 }
 
 #[inline(always)]

@@ -25,11 +25,13 @@ pub(super) fn sin_cos<M: Math>(math: M, mut angle: M::F) -> [M::F; 2] {
         - quarters * QUARTER_MIDDLE as f32
         - quarters * QUARTER_LOW as f32;
 
-    // Taylor series, on an eighth of a turn either way.
+    // Taylor series, on an eighth of a turn either way. Their terms are summed in pairs, so that
+    // fewer operations wait for each other.
     let square = rest * rest;
-    let sin = ((square * (1. / 362_880.) - 1. / 5040.) * square + 1. / 120.) * square - 1. / 6.;
+    let fourth = square * square;
+    let sin = (square * (1. / 362_880.) - 1. / 5040.) * fourth + (square * (1. / 120.) - 1. / 6.);
     let sin = sin * (square * rest) + rest;
-    let cos = ((square * (1. / 40_320.) - 1. / 720.) * square + 1. / 24.) * square - 0.5;
+    let cos = (square * (1. / 40_320.) - 1. / 720.) * fourth + (square * (1. / 24.) - 0.5);
     let cos = cos * square + 1.;
 
     // Turn back by the quarters that were taken off, from -2 to 2.

@@ -6,7 +6,9 @@ use fearless_simd::{Level, dispatch};
 
 use super::room::{Room, stride_of};
 use crate::instance::{MultiMeshInstance, extra_words};
-use crate::kernel::{Block, BoundsBuilder, Finisher, InPlace, Math, Rows, Scalar};
+use crate::kernel::{
+    Block, BoundsBuilder, Finisher, InPlace, Math, Rows, Scalar, prefetch_scattered,
+};
 
 /// The widest block. Every other width divides it.
 pub(crate) const BLOCK: usize = 16;
@@ -42,13 +44,14 @@ fn pack_on<M: Math, T: MultiMeshInstance>(
     output: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
+    let stride = stride_of::<T::Packed>();
     let mut finisher = Finisher::new(math, T::__DESCRIPTION.staging, bounds.mesh);
     let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(M::WIDTH);
     let mut extras = output.extras.chunks_exact_mut(M::WIDTH * extra_words::<T>().max(1));
     let blocks = output.records.chunks_exact_mut(M::WIDTH);
     for (items, records) in items.chunks_exact(M::WIDTH).zip(blocks) {
-        for item in ahead.next().unwrap_or_default() {
-            item.__prefetch();
+        if let Some(ahead) = ahead.next() {
+            prefetch_scattered(ahead, T::__memory);
         }
         if const { T::__DESCRIPTION.staging.rows() == 2 } {
             finisher.transforms2d(&mut Fused { items, records });
@@ -56,7 +59,6 @@ fn pack_on<M: Math, T: MultiMeshInstance>(
             finisher.transforms3d(&mut Fused { items, records });
         }
         if const { T::__DESCRIPTION.staging.srgb } {
-            let stride = stride_of::<T::Packed>();
             let floats =
                 &mut bytemuck::cast_slice_mut(records)[T::__DESCRIPTION.staging.rows() * 4..];
             finisher.colors(&mut InPlace { floats, stride, last: (M::WIDTH - 1) * stride });
@@ -69,7 +71,7 @@ fn pack_on<M: Math, T: MultiMeshInstance>(
             }
         }
     }
-    finisher.report(bounds);
+    finisher.report(bounds, bytemuck::cast_slice(output.records), stride);
 }
 
 struct Fused<'a, T: MultiMeshInstance> {

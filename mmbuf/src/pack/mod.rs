@@ -21,6 +21,9 @@ pub(crate) use room::stride_of;
 pub(crate) use sink::Sink;
 pub(crate) use source::{Items, Source};
 
+/// Allocators take a block of this size from the system, whose pages are zeroed already.
+const FRESH_BYTES: usize = 32 << 20;
+
 /// Packs instances into new records, with one allocation.
 ///
 /// ```
@@ -30,7 +33,13 @@ pub(crate) use source::{Items, Source};
 /// assert_eq!(mmbuf::as_floats(&packed), [1.0, 0.0, 0.0, 5.0, 0.0, 1.0, 0.0, 6.0]);
 /// ```
 pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
-    if source::is_a_copy::<T>() { items.iter().map(T::pack).collect() } else { into_vec(items) }
+    if source::is_a_copy::<T>() {
+        return items.iter().map(T::pack).collect();
+    }
+    if items.len().saturating_mul(size_of::<T::Packed>()) < FRESH_BYTES {
+        return into_vec(items, Vec::new());
+    }
+    into_vec(items, bytemuck::zeroed_vec(items.len()))
 }
 
 /// Packs instances into a buffer of exactly `items.len() * T::STRIDE` floats, without allocating.
@@ -92,7 +101,7 @@ pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Ve
     if const { T::__DESCRIPTION.staging.is_finished() } {
         return items.into_iter().map(|item| item.pack()).collect();
     }
-    into_vec(Items::new(items))
+    into_vec(Items::new(items), Vec::new())
 }
 
 /// Packs an iterator into the front of `out` without allocating, and returns how many instances
@@ -200,8 +209,10 @@ fn check_whole_records<P>(floats: &[f32]) -> Result<(), Error> {
 }
 
 #[inline]
-fn into_vec<T: MultiMeshInstance>(source: impl Source<Item = T>) -> Vec<T::Packed> {
-    let mut records = Vec::new();
+fn into_vec<T: MultiMeshInstance>(
+    source: impl Source<Item = T>,
+    mut records: Vec<T::Packed>,
+) -> Vec<T::Packed> {
     let count = drive(source, &mut records, &mut { BoundsBuilder::NONE }, None);
     records.truncate(count.expect("a `Vec` always has room"));
     records

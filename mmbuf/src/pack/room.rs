@@ -41,11 +41,4 @@ impl<'a, T: MultiMeshInstance> Room<'a, T> {
     pub(super) fn of_references<'b>(self) -> Room<'a, &'b T> {
         Room { records: self.records, extras: self.extras }
     }
-
-    #[inline(always)]
-    pub(super) fn write_extras(&mut self, index: usize, item: &T) {
-        if const { extra_words::<T>() > 0 } && !self.extras.is_empty() {
-            item.__extras(&mut self.extras[index * extra_words::<T>()..][..extra_words::<T>()]);
-        }
-    }
 }

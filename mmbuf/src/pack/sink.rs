@@ -21,12 +21,17 @@ impl<P> Sink<P> for [P] {
 impl<P: Pod> Sink<P> for Vec<P> {
     #[inline]
     fn room(&mut self, start: usize, wanted: usize) -> Result<&mut [P], Error> {
+        if start < self.len() {
+            return Ok(&mut self[start..]);
+        }
         if self.capacity() == 0 {
             self.reserve_exact(wanted);
         }
         self.reserve(wanted);
-        // Zeroing a run just before it is packed costs little, as it stays in the cache.
-        self.resize(self.capacity().min(start + 2 * RUN), P::zeroed());
+        // Zeroing a few records just before they are packed overlaps with packing the last ones.
+        let missing = self.capacity().min(start + RUN / 2) - self.len();
+        // Unlike `resize`, this becomes one `memset`.
+        self.extend((0..missing).map(|_| P::zeroed()));
         Ok(&mut self[start..])
     }
 }

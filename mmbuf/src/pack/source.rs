@@ -6,7 +6,7 @@ use fearless_simd::Level;
 use super::fused::{self, BLOCK, PREFETCH_DISTANCE};
 use super::room::{Room, stride_of};
 use crate::instance::{MultiMeshInstance, extra_words};
-use crate::kernel::{self, BoundsBuilder};
+use crate::kernel::{self, BoundsBuilder, Given};
 
 /// Instances handled between two passes: few enough to still be in the L1 cache for the second.
 pub(crate) const RUN: usize = 8 * BLOCK;
@@ -108,7 +108,8 @@ impl<T: MultiMeshInstance, I: Iterator<Item = T>> Source for Items<I> {
 /// moves already, and the `u8` format does not fill vectors.
 pub(super) const fn is_a_copy<T: MultiMeshInstance>() -> bool {
     let staging = T::__DESCRIPTION.staging;
-    staging.is_finished() && (staging.whole && staging.rows() == 3 || !T::LAYOUT.fits_godot4())
+    let is_whole = !matches!(staging.given, Given::InParts);
+    staging.is_finished() && (is_whole && staging.rows() == 3 || !T::LAYOUT.fits_godot4())
 }
 
 #[inline(always)]
@@ -175,6 +176,23 @@ fn gather<T: MultiMeshInstance>(
     }
 }
 
+/// Stages items until they or the room end, and returns how many.
+#[inline]
+fn stage<T: MultiMeshInstance>(items: &mut impl Iterator<Item = T>, output: Room<'_, T>) -> usize {
+    let mut extras = output.extras.chunks_exact_mut(extra_words::<T>().max(1));
+    let mut count = 0;
+    for (record, item) in output.records.iter_mut().zip(items) {
+        *record = item.__stage();
+        if const { extra_words::<T>() > 0 }
+            && let Some(words) = extras.next()
+        {
+            item.__extras(words);
+        }
+        count += 1;
+    }
+    count
+}
+
 /// Stages items in the output, and has mmbuf's own compiled kernel finish them there.
 #[inline]
 fn pack_in_place<T: MultiMeshInstance>(
@@ -186,14 +204,11 @@ fn pack_in_place<T: MultiMeshInstance>(
     let run = if needs_kernel::<T>(bounds) { RUN } else { room };
     while count < room {
         let (start, end) = (count, room.min(count + run));
-        while count < end {
-            let Some(item) = items.next() else { break };
-            output.records[count] = item.__stage();
-            output.write_extras(count, &item);
-            count += 1;
-        }
-        if needs_kernel::<T>(bounds) {
-            let floats = bytemuck::cast_slice_mut(&mut output.records[start..count]);
+        count += stage(items, output.reborrow().range(start..end));
+        let floats = bytemuck::cast_slice_mut(&mut output.records[start..count]);
+        if const { T::__DESCRIPTION.staging.is_finished() } {
+            kernel::measure(floats, T::LAYOUT, bounds);
+        } else {
             kernel::finish(
                 Level::new(),
                 T::__DESCRIPTION.staging,

@@ -15,7 +15,8 @@ pub use crate::description::{CustomField, Description, Field, Fields, LaneMotion
 pub use crate::instance::{Record, pack_one};
 use crate::kernel::srgb_to_linear;
 pub use crate::kernel::{
-    Rotation2d, Rotation3d, Staged, Staging, flip_scale, scaled_basis, stage2d, stage3d, with_up,
+    Given, Rotation2d, Rotation3d, Staged, Staging, flip_scale, scaled_basis, stage2d, stage3d,
+    with_up,
 };
 use crate::layout::{Rows2d, Rows3d};
 // Under their public names, Rust 1.89 would report a wrong `crate = path` once for each of these,
