@@ -46,7 +46,7 @@ impl Expansion<'_> {
                 fields: #described,
             };
 
-            #[inline]
+            #[inline(always)]
             fn pack(&self) -> #record {
                 #private::pack_one(self)
             }

@@ -340,3 +340,41 @@ case! {
         [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3], c[0], c[1], c[2], c[3], cast(s.tint), d.x, d.y, d.z, d.w]
     }
 }
+
+impl Case for Affine3A {
+    type Transform = Self;
+
+    fn random(rng: &mut Rng) -> Self {
+        any(rng)
+    }
+
+    #[inline(always)]
+    fn transform(&self) -> Self {
+        *self
+    }
+
+    #[inline(always)]
+    fn record(&self, rows: [[f32; 4]; 3]) -> Rows3d {
+        cast(rows)
+    }
+}
+
+pub(crate) type Boxed3d = Box<Parts3d>;
+
+impl Case for Boxed3d {
+    type Transform = Affine3A;
+
+    fn random(rng: &mut Rng) -> Self {
+        Box::new(Case::random(rng))
+    }
+
+    #[inline(always)]
+    fn transform(&self) -> Affine3A {
+        Parts3d::transform(self)
+    }
+
+    #[inline(always)]
+    fn record(&self, rows: [[f32; 4]; 3]) -> Self::Packed {
+        Parts3d::record(self, rows)
+    }
+}

@@ -9,6 +9,7 @@ mod race;
 use std::hint::black_box;
 
 use bytemuck::{cast_slice, cast_slice_mut};
+use glam_034::Affine3A;
 use mmbuf::Aabb;
 
 use cases::judge::assert_agree;
@@ -60,7 +61,9 @@ fn main() {
         Bytes2d,
         Spark2d,
         Tree3d,
-        Debris3d
+        Debris3d,
+        Affine3A,
+        Boxed3d
     );
 }
 

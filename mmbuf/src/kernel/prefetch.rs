@@ -39,7 +39,8 @@ pub(crate) fn prefetch_scattered<T>(items: &[T], memory: impl Fn(&T) -> *const [
     }
 }
 
-/// Stable Rust offers this only on x86.
+/// Loads into the L2 cache, which can wait for more lines at once than the L1 cache can. Stable
+/// Rust offers this only on x86.
 #[inline(always)]
 fn prefetch_memory(memory: *const [u8]) {
     let start = memory.cast::<i8>();
@@ -48,7 +49,7 @@ fn prefetch_memory(memory: *const [u8]) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults or changes memory.
         unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line);
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
         }
     }
 }
