@@ -1,6 +1,6 @@
 //! Every way of packing, on every case, against its rival and against a copy of the output.
 //!
-//! Arguments pick cases, ways and counts: `cargo bench --bench ratios -F rayon -- Parts3d bounds 1000`.
+//! Arguments pick cases, ways and counts: `cargo bench -p mmbuf-packing-bench -- Parts3d bounds 1000`.
 
 #[path = "../cases/mod.rs"]
 mod cases;
