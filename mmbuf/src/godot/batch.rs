@@ -187,8 +187,8 @@ impl<T: MultiMeshInstance> Batch<T> {
         self.error.map_or(limit.check(self.count), Err)
     }
 
-    /// Moves the records into the blank `records` in this order, and their extras into `packer`.
-    /// Returns the blank's array if the batch's own has taken its place.
+    /// Moves the records into the empty `records` in this order, and their extras into `packer`.
+    /// Returns the array of `records` if the batch's own has taken its place.
     pub(super) fn drain_into(
         &mut self,
         records: &mut Records<Array>,

@@ -96,7 +96,7 @@ fn show(mut output: Output, mut records: Records<Array>, facts: BoundsFacts) -> 
         aabb @ ServerAabb::Set(_) if !has_custom_aabb(rid) => aabb,
         _ => ServerAabb::Keep,
     };
-    output.take_over();
+    output.prepare_to_overwrite();
     output.send(&Frame::whole(&records.buffer, None, aabb), scratch)?;
     with_owners(|owners| owners.release(rid));
     output.refresh_rect();

@@ -144,7 +144,7 @@ pub(super) fn compose2d<M: Math>(
 #[inline(always)]
 fn quaternion_basis<M: Math>(math: M, quaternion: [M::F; 4]) -> Basis<M::F> {
     let ([w, x, y, z], square) =
-        tame(math, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
+        with_safe_length(math, [quaternion[3], quaternion[0], quaternion[1], quaternion[2]]);
     let factor = math.splat(2.) / square;
     let (x2, y2, z2) = (x * factor, y * factor, z * factor);
     let (xx, xy, xz, yy, yz, zz) = (x * x2, x * y2, x * z2, y * y2, y * z2, z * z2);
@@ -178,7 +178,7 @@ fn euler_basis<M: Math>(math: M, [pitch, yaw, roll]: [M::F; 3]) -> Basis<M::F> {
 #[inline(always)]
 fn facing_basis<M: Math>(math: M, [x, y, z]: [M::F; 3]) -> Basis<M::F> {
     let zero = math.splat(0.);
-    let ([ahead, left, up], _) = tame(math, [zero - z, zero - x, y]);
+    let ([ahead, left, up], _) = with_safe_length(math, [zero - z, zero - x, y]);
     let yaw @ [sin, cos] = sin_cos_of_vector(math, ahead, left);
     yaw_pitch_basis(math, yaw, sin_cos_of_vector(math, ahead * cos + left * sin, up))
 }
@@ -197,7 +197,7 @@ fn yaw_pitch_basis<M: Math>(math: M, yaw: [M::F; 2], pitch: [M::F; 2]) -> Basis<
 /// The shortest rotation from +Y to `up`. Straight down is half a turn about Z, as in Godot.
 #[inline(always)]
 fn tilt_basis<M: Math>(math: M, [x, y, z]: [M::F; 3]) -> Basis<M::F> {
-    let ([y, x, z], square) = tame(math, [y, x, z]);
+    let ([y, x, z], square) = with_safe_length(math, [y, x, z]);
     // The usual formula divides by `1 + y`, and so loses its precision near straight down.
     let [sin, cos] = sin_cos_of_vector(math, x, z);
     let length = math.sqrt(square);
@@ -223,10 +223,10 @@ fn tilted_yaw_basis<M: Math>(math: M, yaw: M::F, up: [M::F; 3]) -> Basis<M::F> {
 fn tilted_facing_basis<M: Math>(math: M, [x, y, z]: [M::F; 3], up: [M::F; 3]) -> Basis<M::F> {
     let mut basis = tilt_basis(math, up);
     let zero = math.splat(0.);
-    // `tame` turns zero into its first axis, but a zero direction must stay zero to add no turn.
+    // `with_safe_length` turns zero into its first axis, but a zero direction must stay zero to add no turn.
     let is_given = math.less(zero, math.abs(x) + math.abs(y) + math.abs(z));
-    let ([tamed_x, y, z], square) = tame(math, [x, y, z]);
-    let [x, y, z] = row_times::<M>([math.select(is_given, tamed_x, x), y, z], basis);
+    let ([rescaled_x, y, z], square) = with_safe_length(math, [x, y, z]);
+    let [x, y, z] = row_times::<M>([math.select(is_given, rescaled_x, x), y, z], basis);
     // Along `up`, only rounding errors are left for the heading, and the instance would spin.
     let along_up = math.less(x * x + z * z, square * 1e-12);
     let (x, z) = (math.select(along_up, zero, x), math.select(along_up, zero, z));
@@ -245,7 +245,7 @@ fn row_times<M: Math>([x, y, z]: [M::F; 3], [a, b, c]: Basis<M::F>) -> [M::F; 3]
 /// The sine and cosine of the angle from +X to a vector.
 #[inline(always)]
 fn sin_cos_of_vector<M: Math>(math: M, x: M::F, y: M::F) -> [M::F; 2] {
-    let ([x, y], square) = tame(math, [x, y]);
+    let ([x, y], square) = with_safe_length(math, [x, y]);
     let length = math.sqrt(square);
     [y / length, x / length]
 }
@@ -255,7 +255,7 @@ fn sin_cos_of_vector<M: Math>(math: M, x: M::F, y: M::F) -> [M::F; 2] {
 /// Zero becomes the first axis. A vector of ordinary length keeps its bits, whatever the other
 /// instances hold.
 #[inline(always)]
-fn tame<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> ([M::F; N], M::F) {
+fn with_safe_length<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> ([M::F; N], M::F) {
     const RESCALE: f32 = (1_u128 << 90) as f32;
     let square = square_length::<M, N>(vector);
     let tiny = math.less(square, math.splat(1e-30));

@@ -16,6 +16,16 @@ pub(crate) const BLOCK: usize = 16;
 /// In instances.
 pub(super) const PREFETCH_DISTANCE: usize = 2 * BLOCK;
 
+/// The machine's best SIMD level, but AVX2 in place of AVX-512. Wider vectors take more shuffles to
+/// fill and to empty than they save in arithmetic.
+#[inline]
+pub(super) fn fastest_level() -> Level {
+    let level = Level::new();
+    #[cfg(target_arch = "x86_64")]
+    let level = level.as_avx2().map_or(level, Level::Avx2);
+    level
+}
+
 /// Fills a multiple of [`BLOCK`] records from the front of `items`.
 #[inline(never)]
 pub(super) fn pack_blocks<T: MultiMeshInstance>(

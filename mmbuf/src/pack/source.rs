@@ -136,7 +136,12 @@ fn pack_slice<T: MultiMeshInstance>(
     if const { T::__DESCRIPTION.optimised } {
         done = count / BLOCK * BLOCK;
         if done > 0 {
-            fused::pack_blocks(Level::new(), items, output.reborrow().range(0..done), bounds);
+            fused::pack_blocks(
+                fused::fastest_level(),
+                items,
+                output.reborrow().range(0..done),
+                bounds,
+            );
         }
         if count - done <= HANDFUL {
             return fused::pack_each(&items[done..count], output.range(done..count), bounds);

@@ -151,7 +151,7 @@ impl Output {
     }
 
     /// Prepares to write over what someone else has set.
-    pub(crate) fn take_over(&mut self) {
+    pub(crate) fn prepare_to_overwrite(&mut self) {
         self.slots = 0;
         // The engine's own interpolation does not work with a render thread.
         let may_be_queued = !Renderer::get().threaded

@@ -242,7 +242,7 @@ impl Display {
         let (rid, sets_aabb) = (self.output.rid(), matches!(aabb, ServerAabb::Set(_)));
         let claim = with_owners(|owners| owners.claim(rid, &mut self.writer, sets_aabb));
         if claim.is_takeover {
-            self.output.take_over();
+            self.output.prepare_to_overwrite();
             self.motion = None;
         }
         if claim.should_warn && self.resource().is_some() {

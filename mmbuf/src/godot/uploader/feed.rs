@@ -123,7 +123,7 @@ impl Feed {
             return self.upload(current, settings);
         }
         let rules = self.begin(settings.bounds)?;
-        let mut before = self.timeline.blank(rules.mesh);
+        let mut before = self.timeline.empty_records(rules.mesh);
         let sink = &mut Limited { storage: &mut before.buffer, limit: rules.limit };
         before.count = drive(previous, sink, &mut before.bounds, None)?;
         let mut records = self.pack(current, settings.order, rules)?;
@@ -140,7 +140,7 @@ impl Feed {
     ) -> Result<(), Error> {
         let rules = self.begin(settings.bounds)?;
         let clock = self.clock();
-        let mut records = self.timeline.blank(rules.mesh);
+        let mut records = self.timeline.empty_records(rules.mesh);
         let keys = self.timeline.begin_keys(clock);
         let items = Items::new(items.map(|(key, item)| {
             keys.push(key);
@@ -163,7 +163,7 @@ impl Feed {
     ) -> Result<(), Error> {
         let rules = self.begin(settings.bounds)?;
         batch.check(rules.limit)?;
-        let mut records = self.timeline.blank(rules.mesh);
+        let mut records = self.timeline.empty_records(rules.mesh);
         if let Some(unused) = batch.drain_into(&mut records, settings.order, &mut self.packer)? {
             self.timeline.give_buffer(unused);
         }
@@ -193,7 +193,7 @@ impl Feed {
         order: Order,
         rules: Rules,
     ) -> Result<Records<Array>, Error> {
-        let mut records = self.timeline.blank(rules.mesh);
+        let mut records = self.timeline.empty_records(rules.mesh);
         let Records { buffer, bounds, .. } = &mut records;
         records.count = self.packer.pack(source, order, buffer, bounds, rules.limit)?;
         Ok(records)

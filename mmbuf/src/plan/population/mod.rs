@@ -73,8 +73,11 @@ impl Population {
         // cache is likelier to hold.
         let fits =
             source.as_slice().is_some_and(|items| items.len() <= self.len().min(limit.instances));
-        let tick =
-            if fits { self.timeline.blank(None).buffer } else { self.timeline.take_buffer() };
+        let tick = if fits {
+            self.timeline.empty_records(None).buffer
+        } else {
+            self.timeline.take_buffer()
+        };
         let records = tick.fill(source, limit)?;
         self.timeline.push(records);
         self.follow_upload();

@@ -1,6 +1,6 @@
 //! The last two ticks of some instances, and what each frame between them shows.
 //!
-//! An upload takes a `blank`, packs into it, and pushes it. The caller shows the `current` records
+//! An upload takes `empty_records`, packs into them, and pushes them. The caller shows the `current` records
 //! at once, and then asks before each frame what is `due`.
 
 #[cfg(test)]
@@ -120,7 +120,7 @@ impl<B: Storage + Default> Timeline<B> {
 
     /// Records to pack into. They reuse the last upload's buffer, which is still in the CPU cache,
     /// unless interpolation needs it.
-    pub(crate) fn blank(&mut self, mesh: Option<Aabb>) -> Records<B> {
+    pub(crate) fn empty_records(&mut self, mesh: Option<Aabb>) -> Records<B> {
         if !self.has_history() {
             let current = self.current.take();
             self.recycle(current);

@@ -43,7 +43,7 @@ struct Pipeline {
 
 impl Pipeline {
     fn pack(&mut self, items: &[Item], order: Order) -> Result<Records<Vec<f32>>, Error> {
-        let mut records = self.timeline.blank(POINT);
+        let mut records = self.timeline.empty_records(POINT);
         records.count =
             self.packer.pack(items, order, &mut records.buffer, &mut records.bounds, LIMIT)?;
         Ok(records)
