@@ -14,7 +14,7 @@ use crate::{godot, in_repository};
 /// A script that fails never quits.
 const TIMEOUT: Duration = Duration::from_secs(900);
 
-/// A project in a temporary folder.
+/// A project in a temporary folder, which has room for other folders beside it.
 pub struct Project {
     godot: u8,
     folder: TempDir,
@@ -30,7 +30,7 @@ impl Project {
 
     /// Where a file of the project is.
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        self.folder.path().join("godot").join(name)
     }
 
     /// Adds or replaces a file.
@@ -84,7 +84,7 @@ impl Project {
         let log = File::create(self.path("log")).unwrap();
         let mut engine = godot(self.godot)
             .args(["--audio-driver", "Dummy", "--path"])
-            .arg(self.folder.path())
+            .arg(self.path(""))
             .args(arguments)
             .stdout(log.try_clone().unwrap())
             .stderr(log)
