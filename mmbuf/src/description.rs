@@ -7,7 +7,7 @@ use crate::layout::TransformFormat;
 /// How a type is packed, and what its fields mean.
 #[derive(Clone, Copy, Debug)]
 pub struct Description {
-    /// What turns the result of `__stage` into the result of `pack`.
+    /// The arithmetic that is left to do after `__stage`.
     pub staging: Staging,
     /// Whether the crate that derived the type is compiled with optimisation.
     pub optimised: bool,

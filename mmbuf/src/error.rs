@@ -34,7 +34,7 @@ pub enum Error {
         /// How many instances fit.
         capacity: usize,
     },
-    /// A box or a radius is not finite, or is inside out.
+    /// An AABB or a radius is not finite, or is inside out.
     InvalidBounds(Aabb),
     /// There are more instances than the engine can address.
     TooManyInstances {
@@ -76,7 +76,7 @@ pub enum Error {
         /// The transform that the instances have.
         instances: TransformFormat,
     },
-    /// A node that `Chunks` or a `Crowd` draws with has no MultiMesh, or that has no mesh.
+    /// A node that `Chunks` or a `Crowd` draws with has no MultiMesh, or its MultiMesh has no mesh.
     NoMesh {
         /// The node's place among those given, from 0.
         node: usize,
@@ -139,7 +139,7 @@ impl fmt::Display for Error {
             ),
             Self::InvalidBounds(Aabb { min, max }) => write!(
                 f,
-                "the box from {min:?} to {max:?} is not valid: its corners must be finite with `min` at or below `max`, and a radius must not be negative"
+                "the AABB from {min:?} to {max:?} is not valid: its corners must be finite with `min` at or below `max`, and a radius must not be negative"
             ),
             Self::TooManyInstances { instances, limit } => write!(
                 f,
@@ -190,7 +190,8 @@ impl fmt::Display for Error {
                 "the node that draws these instances has been freed: stop uploading to it, or use a node that lives as long as they do"
             ),
             Self::WrongDimension { instances } => {
-                let (ours, other) = (instances.rows(), 5 - instances.rows());
+                let ours = instances.rows();
+                let other = if ours == 2 { 3 } else { 2 };
                 write!(
                     f,
                     "the instances are {ours}D but the node is a MultiMeshInstance{other}D: use a MultiMeshInstance{ours}D, or give the struct a `transform{other}d`"

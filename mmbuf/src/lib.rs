@@ -1,5 +1,9 @@
 //! Derive the exact buffer of a Godot `MultiMesh` from a game struct, and upload it fast.
 //!
+//! Godot draws all instances of a MultiMesh from one buffer of floats. Each instance has a *record*
+//! there: its transform, and then perhaps a color and custom data, of four *lanes* each. The derive
+//! says which fields of your struct go where, and generates the record's type.
+//!
 //! ```
 //! use mmbuf::MultiMeshInstance;
 //!
@@ -25,7 +29,6 @@
 //! | describe an instance | the [derive](derive@MultiMeshInstance), and [`convert`] for your own field types |
 //! | upload to Godot 4 | `godot::Uploader` each frame, or `godot::upload` once |
 //! | draw an army, of which the camera sees a part | `godot::Crowd` |
-//! | cull, detail and pick many moving instances in Godot 4 | `godot::Crowd` |
 //! | draw a large world in Godot 4 | `godot::Chunks` |
 //! | upload to Godot 3 | `gdnative::upload` |
 //! | fill a buffer yourself | [`pack()`], [`pack_into`], [`pack_with_bounds`], [`pack_iter`] |

@@ -1,4 +1,4 @@
-//! A struct has one transform: whole, or in parts with at most one way of turning.
+//! A struct has one transform: whole, or in parts with at most one rotation.
 
 use std::mem;
 
@@ -51,8 +51,9 @@ pub(super) fn check(instance: &mut Instance<'_>, mistakes: &mut Mistakes) {
 /// Several fields that give one vector are likely its components. All are dropped, since each would
 /// add an error about its type.
 fn refuse_components(fields: &mut Vec<TransformField<'_>>, mistakes: &mut Mistakes) {
-    let turns = [Rotation::Quaternion, Rotation::Euler, Rotation::Direction].map(Part::Rotation);
-    for part in [Part::Position, Part::Scale, Part::Up].into_iter().chain(turns) {
+    let rotations =
+        [Rotation::Quaternion, Rotation::Euler, Rotation::Direction].map(Part::Rotation);
+    for part in [Part::Position, Part::Scale, Part::Up].into_iter().chain(rotations) {
         let gives_it =
             |field: &TransformField<'_>| field.part == part && field.source.field().is_some();
         if fields.iter().filter(|field| gives_it(field)).count() < 2 {
@@ -86,14 +87,14 @@ fn conflict(kept: &TransformField<'_>, field: &TransformField<'_>) -> Option<Str
             format!("{other} already gives the `{word}`: remove one")
         }
         (Part::Rotation(_), Part::Rotation(_)) => format!(
-            "a transform turns in one way, and {other} already gives its `{other_word}`: keep that or `{word}`"
+            "a transform has one rotation, and {other} already gives its `{other_word}`: keep that or `{word}`"
         ),
         (Part::Up, Part::Rotation(way)) | (Part::Rotation(way), Part::Up)
             if !matches!(way, Rotation::Yaw | Rotation::Direction) =>
         {
-            let turn = if field.part == Part::Up { other_word } else { word };
+            let rotation = if field.part == Part::Up { other_word } else { word };
             format!(
-                "`{turn}` already decides which way is up: remove `up`, or turn by `yaw` or `direction`"
+                "`{rotation}` already decides which way is up: remove `up`, or rotate by `yaw` or `direction`"
             )
         }
         _ => return None,

@@ -16,7 +16,7 @@ impl Expansion<'_> {
             (self.companion_name(), self.rows_type(self.dimensions()), this());
         let doc = format!("One `{ident}` as the MultiMesh buffer stores it.");
 
-        let (transform, turn) = self.transform();
+        let (transform, rotation) = self.transform();
         let mut fields = quote!(#[doc = "The transform."] pub transform: #rows,);
         let mut values = quote!(transform: #transform,);
         if let Some(color) = self.instance.colors.first() {
@@ -41,7 +41,7 @@ impl Expansion<'_> {
             type Packed = #record;
             #layout
             const __DESCRIPTION: #private::Description = #private::Description {
-                staging: #private::Staging { transform: #private::Staged::#staged(#turn), srgb: #srgb, given: #private::Given::#given },
+                staging: #private::Staging { transform: #private::Staged::#staged(#rotation), srgb: #srgb, given: #private::Given::#given },
                 optimised: #optimised,
                 fields: #described,
             };

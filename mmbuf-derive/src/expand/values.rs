@@ -14,7 +14,9 @@ impl Expansion<'_> {
         let finished = quote!(#private::None);
         let mut position = quote!([0.0; #dimensions]);
         let mut scale = quote!([1.0; #dimensions]);
-        let (mut rotation, mut turn, mut up) = (None, quote!([]), None);
+        let mut way = None;
+        let mut rotation = quote!([]);
+        let mut up = None;
         for field in &self.instance.transforms {
             let value = self.convert_transform(field).into_token_stream();
             match field.part {
@@ -23,24 +25,25 @@ impl Expansion<'_> {
                 Part::Position => position = value,
                 Part::Scale => scale = value,
                 Part::Up => up = Some(value),
-                Part::Rotation(way @ (Rotation::Yaw | Rotation::Angle)) => {
-                    (rotation, turn) = (Some(way), quote!([#value]));
+                Part::Rotation(given) => {
+                    let is_one_angle = matches!(given, Rotation::Yaw | Rotation::Angle);
+                    way = Some(given);
+                    rotation = if is_one_angle { quote!([#value]) } else { value };
                 }
-                Part::Rotation(way) => (rotation, turn) = (Some(way), value),
             }
         }
         if flip_y {
             scale = quote!(#private::flip_scale(#scale));
         }
         if let Some(up) = &up {
-            turn = quote!(#private::with_up(#turn, #up));
+            rotation = quote!(#private::with_up(#rotation, #up));
         }
         let stage = format_ident!("stage{dimensions}d");
-        let staged = quote!(#private::#stage(#position, #turn, #scale));
-        let formula = match (rotation, up) {
+        let staged = quote!(#private::#stage(#position, #rotation, #scale));
+        let formula = match (way, up) {
             (None, None) => return (staged, finished),
             (Some(Rotation::Basis), _) => {
-                return (quote!(#private::scaled_basis(#position, #turn, #scale)), finished);
+                return (quote!(#private::scaled_basis(#position, #rotation, #scale)), finished);
             }
             (None, Some(_)) => quote!(Up),
             (Some(Rotation::Yaw), Some(_)) => quote!(YawAndUp),

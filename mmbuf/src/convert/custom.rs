@@ -51,7 +51,7 @@ forward_references!(CastToCustom<N>);
 /// A value that one lane of custom data holds: `f32`, `u8`, `i8` or `bool`.
 pub trait Lane: Copy + sealed::Lane {}
 
-/// What a lane or an extra holds, which decides its type in a shader and whether it may blend.
+/// What a lane or an extra holds, which decides its type in a shader and whether it interpolates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneKind {
     /// A float.

@@ -70,7 +70,7 @@ impl From<builtin::Aabb> for Aabb {
 }
 
 impl From<Aabb> for builtin::Aabb {
-    /// Rounds the size up where that is needed for the box to reach `max`.
+    /// Rounds the size up where that is needed for the AABB to reach `max`.
     fn from(aabb: Aabb) -> Self {
         let size: [real; 3] = std::array::from_fn(|axis| {
             let (min, max) = (aabb.min[axis] as real, aabb.max[axis] as real);

@@ -39,7 +39,7 @@ impl<M: Math> Finisher<M> {
         if let Staged::Transform2d(Some(rotation)) = self.staging.transform {
             rows = compose2d(self.math, rotation, rows);
         }
-        // Even unchanged, rows store faster from vectors than from the scalars that staged them.
+        // Even rows that needed no arithmetic are stored faster as vectors than float by float.
         store(self.math, rows, block);
         self.cover(&rows);
     }
@@ -90,8 +90,8 @@ fn load<M: Math, const N: usize>(math: M, block: &mut impl Block) -> Rows<M::F, 
     )
 }
 
-/// Like `load`, for rows that were just made from axes. Turning the rows back into axes cancels
-/// the shuffles that made them.
+/// Like `load`, for rows that were just made from axes. Reading the rows as axes again lets the
+/// compiler drop the shuffles that made the rows.
 #[inline(always)]
 fn load_axes2d<M: Math>(math: M, block: &mut impl Block) -> Rows<M::F, 2> {
     let [[xx, xy, yx, yy], [ox, oy, x_padding, y_padding]] = math.load(

@@ -1,14 +1,14 @@
 use crate::error::Error;
 use crate::layout::Aabb;
 
-/// Collects the box around a mesh under many transforms.
+/// Collects the AABB around a mesh under many transforms.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BoundsBuilder {
     /// `None` if no bounds are wanted.
     pub(crate) mesh: Option<Aabb>,
-    /// Inside out until it has met a finite transform.
+    /// `Aabb::EMPTY` until a finite transform has been added.
     pub(super) total: Aabb,
-    /// Whether an instance was left out because its box is not finite.
+    /// Whether an instance was left out because its AABB is not finite.
     pub(crate) left_out: bool,
 }
 
@@ -16,7 +16,7 @@ impl BoundsBuilder {
     /// Collects nothing.
     pub(crate) const NONE: Self = Self::new(None);
 
-    /// For a mesh that is known to be valid.
+    /// The `mesh` must be a valid AABB. [`checked`](Self::checked) takes any.
     #[inline(always)]
     pub(crate) const fn new(mesh: Option<Aabb>) -> Self {
         Self { mesh, total: Aabb::EMPTY, left_out: false }

@@ -30,7 +30,7 @@ pub(crate) struct Route {
     pub(crate) margin: f32,
     /// Where instances can be seen, and where they can cast a shadow into what is seen.
     pub(crate) volumes: [Volumes; 2],
-    /// Whether each of those equals the last route's, whose test it can then reuse.
+    /// Whether each set of volumes equals that of the route before, whose test is then reused.
     pub(crate) shares_volumes: [bool; 2],
 }
 
@@ -58,8 +58,8 @@ pub(crate) struct Distances {
     pub(crate) basis: [[f32; 3]; 3],
     /// The origin of the instances' space, as seen from each eye.
     pub(crate) offsets: Vec<[f32; 3]>,
-    /// The squared distance of each boundary: for an instance that was beyond it, for one that is
-    /// new, and for one that was within it.
+    /// Three squared distances for each boundary: that for an instance that was beyond the boundary,
+    /// that for a new instance, and that for an instance that was within the boundary.
     pub(crate) boundaries: Vec<[f32; 3]>,
 }
 
@@ -128,14 +128,10 @@ fn cull_on<M: Math>(
             find_squares(math, spheres, distances, &mut places);
             if has_history {
                 for at in (0..WORD).step_by(M::WIDTH) {
-                    let (square, last) =
-                        (load(math, &places, at), load(math, &last_bands[index], at));
-                    store(
-                        math,
-                        band_at(math, square, last, &distances.boundaries),
-                        &mut places,
-                        at,
-                    );
+                    let square = load(math, &places, at);
+                    let last = load(math, &last_bands[index], at);
+                    let band = band_at(math, square, last, &distances.boundaries);
+                    store(math, band, &mut places, at);
                 }
                 last_bands[index] = places;
             }
@@ -170,7 +166,7 @@ fn cull_on<M: Math>(
     }
 }
 
-/// Asks for the word after the next.
+/// Prefetches the spheres that are two words ahead.
 #[inline(always)]
 fn prefetch_spheres(spheres: &Spheres) {
     for part in spheres {
@@ -196,8 +192,8 @@ fn bits_below<M: Math>(math: M, floats: &[f32; WORD], limit: f32) -> u64 {
     bits
 }
 
-/// The origin is the one that interpolating the records gives. No basis on the way stretches more
-/// than both ends do.
+/// Interpolates spheres. The origin is the one that interpolating the records gives. The stretch is
+/// the larger of the two, since no basis on the way stretches more than that.
 #[inline(always)]
 fn interpolate<M: Math>(math: M, before: &Spheres, now: &Spheres, weight: f32, out: &mut Spheres) {
     for at in (0..WORD).step_by(M::WIDTH) {
@@ -255,7 +251,7 @@ fn height<M: Math>(math: M, [x, y, z, _]: &Spheres, at: usize, plane: Plane) -> 
     (x * plane[0] + y * plane[1]) + (z * plane[2] + plane[3])
 }
 
-/// How deep each origin is in the volume that it is deepest in. Outside of all it is negative.
+/// The greatest depth of each origin inside any of the volumes. It is negative outside all of them.
 #[inline(always)]
 fn find_depths<M: Math>(math: M, spheres: &Spheres, volumes: &Volumes, out: &mut [f32; WORD]) {
     // This many vectors share the loads of each plane.

@@ -1,6 +1,6 @@
 //! Finishes records that were staged in the output.
 //!
-//! This is not generic over the user's struct. So it is compiled once, and stays optimised when
+//! This loop is not generic over the user's struct. So it is compiled once, and stays optimised when
 //! the user's crate is not.
 
 use fearless_simd::{Level, dispatch};
@@ -47,12 +47,13 @@ fn finish_on<M: Math>(
     stride: usize,
     bounds: &mut BoundsBuilder,
 ) {
+    // Whatever the struct held, the rows are in memory by now.
     let staging = Staging { given: Given::InRows, ..staging };
     let mut finisher = Finisher::new(math, staging, bounds.mesh);
     let mut rest = &mut *floats;
     while !rest.is_empty() {
-        let records: &mut [f32];
-        (records, rest) = rest.split_at_mut(rest.len().min(M::WIDTH * stride));
+        let (records, later) = rest.split_at_mut(rest.len().min(M::WIDTH * stride));
+        rest = later;
         let last = records.len() - stride;
         match staging.rows() {
             2 => finisher.transforms2d(&mut InPlace { floats: records, stride, last }),
@@ -77,7 +78,7 @@ pub(crate) struct InPlace<'a> {
 }
 
 impl InPlace<'_> {
-    /// Indices past the end repeat the last record, which changes neither it nor the bounds.
+    /// Indices past the end repeat the last record, which changes neither that record nor the bounds.
     #[inline(always)]
     fn rows<const N: usize>(&mut self, index: usize) -> &mut [[f32; 4]] {
         let floats = &mut self.floats[..self.last + N * 4];

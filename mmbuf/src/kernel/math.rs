@@ -25,7 +25,7 @@ pub(crate) trait Math: Copy {
     const WIDTH: usize;
 
     fn splat(self, value: f32) -> Self::F;
-    /// The floats, in no particular order of instances.
+    /// The floats of a value. [`element_of`](Self::element_of) says which instance has which.
     fn each(self, value: &mut Self::F) -> &mut [f32];
     fn abs(self, value: Self::F) -> Self::F;
     fn sqrt(self, value: Self::F) -> Self::F;

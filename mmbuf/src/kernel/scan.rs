@@ -6,8 +6,8 @@ use super::math::Math;
 use super::transpose::Rows;
 use crate::layout::{Aabb, Layout, TransformFormat};
 
-/// Calls `found` with each record whose box may meet the line through a point along a direction.
-/// It is a quick test that errs only towards calling.
+/// Calls `found` with each record whose AABB may meet a line, given as a point and a direction.
+/// The test is quick and rough, but it never misses a record.
 pub(crate) fn near_line(
     floats: &[f32],
     layout: Layout,
@@ -38,18 +38,20 @@ fn near_line_on<M: Math, const N: usize>(
     let farthest: [f32; 3] = std::array::from_fn(|axis| mesh.max[axis].max(-mesh.min[axis]));
     for (block, floats) in floats.chunks(M::WIDTH * stride).enumerate() {
         let rows = transforms::<M, N>(math, floats, stride);
-        // A box around each origin, seen from the point. The last factor allows for rounding.
-        let (mut centre, mut half) = ([math.splat(-from[2]); 3], [math.splat(farthest[2]); 3]);
+        // An AABB around each origin, seen from the point. The last factor allows for rounding.
+        let mut centre = [math.splat(-from[2]); 3];
+        let mut half = [math.splat(farthest[2]); 3];
         for axis in 0..3 {
             if let Some(row) = rows.get(axis) {
-                (centre[axis], half[axis]) = (row[3] - from[axis], math.splat(0.));
+                centre[axis] = row[3] - from[axis];
+                half[axis] = math.splat(0.);
                 for column in 0..N {
                     half[axis] = half[axis] + math.abs(row[column]) * farthest[column];
                 }
             }
             half[axis] = half[axis] + (half[axis] + math.abs(centre[axis])) * 1e-5;
         }
-        // Seen along each axis, how far the line passes outside the box.
+        // Seen along each axis, how far the line passes outside the AABB.
         let mut gaps = math.splat(0.);
         for [a, b] in [[0, 1], [1, 2], [2, 0]] {
             let distance = math.abs(centre[a] * direction[b] - centre[b] * direction[a]);
@@ -70,7 +72,7 @@ fn near_line_on<M: Math, const N: usize>(
     }
 }
 
-/// The transforms of a block of records. If it is not full, the last one repeats.
+/// The transforms of a block of records. If the block is not full, its last record repeats.
 #[inline(always)]
 pub(super) fn transforms<M: Math, const N: usize>(
     math: M,

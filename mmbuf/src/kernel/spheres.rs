@@ -6,11 +6,11 @@ use super::math::Math;
 use super::transpose::Rows;
 use crate::layout::{Aabb, Layout, TransformFormat};
 
-/// The instances whose answers fill one `u64`.
+/// Instances are culled in *words* of this many, so that each has one bit of a `u64`.
 pub(crate) const WORD: usize = 64;
 
 /// For a word of instances, the X, Y and Z of each origin, and the most that its basis stretches a
-/// length. That last is NaN for an instance that is not finite, and for padding.
+/// length. The stretch is NaN for an instance that is not finite, and for padding.
 pub(crate) type Spheres = [[f32; WORD]; 4];
 
 /// Fills the front of `spheres` with those of `records`.
@@ -68,7 +68,7 @@ fn sphere<M: Math, const STRIDE: usize, const N: usize>(
     );
     let zero = math.splat(0.);
     let mut sphere = [zero; 4];
-    // The products of each axis with all axes.
+    // For each axis, the sum of its absolute dot products with all axes.
     let mut sums = [zero; N];
     for a in 0..N {
         sphere[a] = rows[a][3];
@@ -83,9 +83,9 @@ fn sphere<M: Math, const STRIDE: usize, const N: usize>(
             }
         }
     }
-    // No length grows by more than the root of the largest of these sums, and with axes at right
-    // angles one grows by just that.
-    let (mut largest, mut probe) = (zero, zero);
+    // The root of the largest sum is a bound on the stretch, and is exact for axes at right angles.
+    let mut largest = zero;
+    let mut probe = zero;
     for a in 0..N {
         largest = math.max(largest, sums[a]);
         // Zero times anything stays zero, but for an infinity or a NaN.

@@ -17,7 +17,8 @@ pub(super) fn to_linear<M: Math>(math: M, [r, g, b, a]: [M::F; 4]) -> [M::F; 4] 
 #[inline(always)]
 fn channel_to_linear<M: Math>(math: M, channel: M::F) -> M::F {
     const KNEE: f32 = 0.04045;
-    // The limits keep the unused branch finite and free of slow subnormals. 1e17 still overflows.
+    // The limits keep the unused branch finite and free of slow subnormals. The upper limit
+    // is high enough that its result still overflows.
     let limited = math.min(math.max(channel, math.splat(KNEE)), math.splat(1e17));
     let curve = power_2_4(math, (limited - 1.) * (1. / 1.055) + 1.);
     let on_curve = math.less(math.splat(KNEE.next_down()), channel);

@@ -1,6 +1,6 @@
 //! Transforms from their parts.
 //!
-//! The parts wait in the record's own transform until the rows replace them.
+//! The parts are staged in the floats of the record's transform, and the rows then replace them.
 
 use super::math::Math;
 use super::transpose::Rows;
@@ -48,14 +48,14 @@ pub fn stage3d<const N: usize>(position: [f32; 3], rotation: [f32; N], scale: [f
     }
 }
 
-/// The `rotation` for `stage3d` of a turn of up to three floats, and an up vector.
+/// Joins a rotation of up to three floats and an up vector, as the `rotation` for `stage3d`.
 #[inline(always)]
-pub fn with_up<const N: usize>(turn: [f32; N], [x, y, z]: [f32; 3]) -> [f32; 6] {
-    let [a, b, c, ..] = pad(turn);
+pub fn with_up<const N: usize>(rotation: [f32; N], [x, y, z]: [f32; 3]) -> [f32; 6] {
+    let [a, b, c, ..] = pad(rotation);
     [a, b, c, x, y, z]
 }
 
-/// The finished transform of a basis, whose parts are too many to wait in the record.
+/// The finished transform for a `basis`. With a position and a scale, it is too large to stage.
 #[inline(always)]
 pub fn scaled_basis(position: [f32; 3], [x, y, z]: [[f32; 3]; 3], scale: [f32; 3]) -> Rows3d {
     let [sx, sy, sz] = scale;
@@ -86,7 +86,7 @@ pub fn flip_scale([x, y]: [f32; 2]) -> [f32; 2] {
     [x, -y]
 }
 
-/// `values`, followed by zeros. A loop would stay one in unoptimised builds.
+/// `values`, followed by zeros. This is written out, since an unoptimised build would not unroll a loop.
 #[inline(always)]
 fn pad<const N: usize>(values: [f32; N]) -> [f32; 6] {
     [
@@ -99,7 +99,7 @@ fn pad<const N: usize>(values: [f32; N]) -> [f32; 6] {
     ]
 }
 
-/// In rows.
+/// A 3 by 3 matrix, in rows.
 type Basis<F> = [[F; 3]; 3];
 
 #[inline(always)]
@@ -223,7 +223,7 @@ fn tilted_yaw_basis<M: Math>(math: M, yaw: M::F, up: [M::F; 3]) -> Basis<M::F> {
 fn tilted_facing_basis<M: Math>(math: M, [x, y, z]: [M::F; 3], up: [M::F; 3]) -> Basis<M::F> {
     let mut basis = tilt_basis(math, up);
     let zero = math.splat(0.);
-    // `with_safe_length` turns zero into its first axis, but a zero direction must stay zero to add no turn.
+    // `with_safe_length` replaces zero by the first axis, but a zero direction must add no rotation.
     let is_given = math.less(zero, math.abs(x) + math.abs(y) + math.abs(z));
     let ([rescaled_x, y, z], square) = with_safe_length(math, [x, y, z]);
     let [x, y, z] = row_times::<M>([math.select(is_given, rescaled_x, x), y, z], basis);
@@ -252,8 +252,8 @@ fn sin_cos_of_vector<M: Math>(math: M, x: M::F, y: M::F) -> [M::F; 2] {
 
 /// A vector along `vector` whose squared length neither vanishes nor overflows, with that square.
 ///
-/// Zero becomes the first axis. A vector of ordinary length keeps its bits, whatever the other
-/// instances hold.
+/// Zero becomes the first axis. A vector of ordinary length keeps its bits, even beside an
+/// instance whose vector is rescaled.
 #[inline(always)]
 fn with_safe_length<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> ([M::F; N], M::F) {
     const RESCALE: f32 = (1_u128 << 90) as f32;
@@ -276,7 +276,7 @@ fn with_safe_length<M: Math, const N: usize>(math: M, mut vector: [M::F; N]) -> 
     (vector, math.select(zero, one, square))
 }
 
-/// Keeps a branch that the compiler would turn into work for every instance.
+/// Marks a branch as rare. Without a call in it, the compiler would do its work for every instance.
 #[cold]
 fn rarely() {
     std::hint::black_box(());

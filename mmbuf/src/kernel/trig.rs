@@ -34,7 +34,7 @@ pub(super) fn sin_cos<M: Math>(math: M, mut angle: M::F) -> [M::F; 2] {
     let cos = (square * (1. / 40_320.) - 1. / 720.) * fourth + (square * (1. / 24.) - 0.5);
     let cos = cos * square + 1.;
 
-    // Turn back by the quarters that were taken off, from -2 to 2.
+    // Add back the quarter turns that were taken off. The quadrant counts them from -2 to 2.
     let quadrant = quarters - round::<M>(quarters * 0.25) * 4.;
     let quadrant_cos = math.splat(1.) - math.abs(quadrant);
     let quadrant_sin = quadrant * (quadrant_cos + 1.);

@@ -1,6 +1,6 @@
 use std::array;
 
-/// An axis-aligned box. In 2D, leave `z` at zero.
+/// An axis-aligned bounding box. In 2D, leave `z` at zero.
 ///
 /// ```
 /// let unit_cube = mmbuf::Aabb { min: [-0.5; 3], max: [0.5; 3] };
@@ -16,16 +16,16 @@ pub struct Aabb {
 }
 
 impl Aabb {
-    /// Holds nothing, so that its union with any box is that box.
+    /// Holds nothing, so that its union with any AABB is that AABB.
     pub(crate) const EMPTY: Self = Self { min: [f32::INFINITY; 3], max: [f32::NEG_INFINITY; 3] };
 
-    /// The box with `margin` added on every side.
+    /// The AABB with `margin` added on every side.
     #[inline]
     pub(crate) fn grow(self, margin: f32) -> Self {
         Self { min: self.min.map(|low| low - margin), max: self.max.map(|high| high + margin) }
     }
 
-    /// The smallest box that holds both.
+    /// The smallest AABB that holds both.
     #[inline]
     #[must_use]
     pub fn union(self, other: Self) -> Self {

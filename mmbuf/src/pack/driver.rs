@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
 use crate::kernel::BoundsBuilder;
 
-/// Packs all of `source` into the front of `sink`, and returns how many instances it gave. Their
-/// extras go to the front of `extras`, if that is given.
+/// Packs all of `source` into the front of `sink`, and returns the number of instances. If `extras`
+/// is given, the instances' extras go to its front.
 #[inline]
 pub(crate) fn drive<T: MultiMeshInstance>(
     mut source: impl Source<Item = T>,

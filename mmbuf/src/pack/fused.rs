@@ -13,7 +13,7 @@ use crate::kernel::{
 /// The widest block. Every other width divides it.
 pub(crate) const BLOCK: usize = 16;
 
-/// In instances.
+/// How many instances ahead their memory is prefetched.
 pub(super) const PREFETCH_DISTANCE: usize = 2 * BLOCK;
 
 /// The machine's best SIMD level, but AVX2 in place of AVX-512. Wider vectors take more shuffles to
@@ -31,34 +31,34 @@ pub(super) fn fastest_level() -> Level {
 pub(super) fn pack_blocks<T: MultiMeshInstance>(
     level: Level,
     items: &[T],
-    output: Room<'_, T>,
+    room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
-    dispatch!(level, simd => pack_on(simd, items, output, bounds));
+    dispatch!(level, simd => pack_on(simd, items, room, bounds));
 }
 
 /// Packs items one at a time, which is quickest for a handful.
 #[inline]
 pub(super) fn pack_each<T: MultiMeshInstance>(
     items: &[T],
-    output: Room<'_, T>,
+    room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
-    pack_on(Scalar, items, output, bounds);
+    pack_on(Scalar, items, room, bounds);
 }
 
 #[inline(always)]
 fn pack_on<M: Math, T: MultiMeshInstance>(
     math: M,
     items: &[T],
-    output: Room<'_, T>,
+    room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     let stride = stride_of::<T::Packed>();
     let mut finisher = Finisher::new(math, T::__DESCRIPTION.staging, bounds.mesh);
     let mut ahead = items.get(PREFETCH_DISTANCE..).unwrap_or_default().chunks_exact(M::WIDTH);
-    let mut extras = output.extras.chunks_exact_mut(M::WIDTH * extra_words::<T>().max(1));
-    let blocks = output.records.chunks_exact_mut(M::WIDTH);
+    let mut extras = room.extras.chunks_exact_mut(M::WIDTH * extra_words::<T>().max(1));
+    let blocks = room.records.chunks_exact_mut(M::WIDTH);
     for (items, records) in items.chunks_exact(M::WIDTH).zip(blocks) {
         if let Some(ahead) = ahead.next() {
             prefetch_scattered(ahead, T::__memory);
@@ -81,7 +81,7 @@ fn pack_on<M: Math, T: MultiMeshInstance>(
             }
         }
     }
-    finisher.report(bounds, bytemuck::cast_slice(output.records), stride);
+    finisher.report(bounds, bytemuck::cast_slice(room.records), stride);
 }
 
 struct Fused<'a, T: MultiMeshInstance> {
@@ -90,7 +90,7 @@ struct Fused<'a, T: MultiMeshInstance> {
 }
 
 impl<T: MultiMeshInstance> Block for Fused<'_, T> {
-    /// Also stores the rest of the record.
+    /// Stages an item, stores its color and custom data, and returns its rows.
     #[inline(always)]
     fn read<const N: usize>(&mut self, index: usize) -> Rows<f32, N> {
         let staged = self.items[index].__stage();

@@ -63,9 +63,9 @@ pub fn pack_into<T: MultiMeshInstance>(items: &[T], out: &mut [f32]) -> Result<(
     into_exact(items, out, BoundsBuilder::NONE).map(drop)
 }
 
-/// Like [`pack_into`], and returns the box around `mesh` under every instance's transform.
+/// Like [`pack_into`], and returns the AABB around `mesh` under every instance's transform.
 ///
-/// An instance whose box is not finite is left out. With none left, the bounds are `None`.
+/// An instance whose AABB is not finite is left out. With none left, the bounds are `None`.
 ///
 /// # Errors
 ///
@@ -218,14 +218,15 @@ fn into_vec<T: MultiMeshInstance>(
     records
 }
 
-/// For a source that knows its length, which must be that of `out`.
+/// Packs a source that knows its length into a buffer of exactly that length.
 #[inline]
 fn into_exact<T: MultiMeshInstance>(
     mut source: impl Source<Item = T>,
     out: &mut [f32],
     bounds: BoundsBuilder,
 ) -> Result<Option<Aabb>, Error> {
-    let (instances, stride) = (source.remaining(), stride_of::<T::Packed>());
+    let instances = source.remaining();
+    let stride = stride_of::<T::Packed>();
     if instances.checked_mul(stride) != Some(out.len()) {
         return Err(Error::WrongLength { instances, stride, floats: out.len() });
     }

@@ -14,7 +14,7 @@ use crate::layout::Aabb;
 /// For fewer instances than this, waking a thread costs more than it saves.
 const FEWEST_PER_THREAD: usize = 16_384;
 
-/// Enough that the others take over from a thread that starts late.
+/// With this many jobs each, the other threads take over the share of one that starts late.
 const JOBS_PER_THREAD: usize = 8;
 
 #[inline]
@@ -114,12 +114,12 @@ impl<T: MultiMeshInstance + Sync> Source for Threads<'_, T> {
     }
 
     #[inline]
-    fn pack_into(&mut self, output: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
-        let count = self.0.len().min(output.records.len());
+    fn pack_into(&mut self, room: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+        let count = self.0.len().min(room.records.len());
         if !gains_by_threads(count) {
-            return self.0.pack_into(output, bounds);
+            return self.0.pack_into(room, bounds);
         }
-        fill_on_threads(&self.0[..count], output, bounds);
+        fill_on_threads(&self.0[..count], room, bounds);
         self.0 = &self.0[count..];
         count
     }
@@ -127,21 +127,22 @@ impl<T: MultiMeshInstance + Sync> Source for Threads<'_, T> {
 
 fn fill_on_threads<T: MultiMeshInstance + Sync>(
     items: &[T],
-    output: Room<'_, T>,
+    room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
     let threads = rayon::current_num_threads().min(items.len() / FEWEST_PER_THREAD);
     let job = (items.len() / (threads * JOBS_PER_THREAD)).next_multiple_of(BLOCK);
     // `Pod` does not promise `Send`, so the records cross threads as floats.
-    let floats = bytemuck::cast_slice_mut::<_, f32>(output.records);
-    let extras = output.extras.chunks_mut(job * extra_words::<T>().max(1));
+    let floats = bytemuck::cast_slice_mut::<_, f32>(room.records);
+    let extras = room.extras.chunks_mut(job * extra_words::<T>().max(1));
     let jobs = Mutex::new(
         items
             .chunks(job)
             .zip(floats.chunks_mut(job * stride_of::<T::Packed>()))
             .zip(extras.chain(iter::repeat_with(Default::default))),
     );
-    let (start, total) = (*bounds, Mutex::new(bounds));
+    let start = *bounds;
+    let total = Mutex::new(bounds);
     let work = || {
         let mut bounds = start;
         for ((mut items, floats), extras) in iter::from_fn(|| jobs.lock().unwrap().next()) {

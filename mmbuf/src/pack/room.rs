@@ -18,7 +18,7 @@ pub(crate) const fn stride_of<P>() -> usize {
 /// Room for records, and for their extras.
 pub(crate) struct Room<'a, T: MultiMeshInstance> {
     pub(super) records: &'a mut [T::Packed],
-    /// Empty if they are not wanted.
+    /// Empty if the extras are not wanted.
     pub(super) extras: &'a mut [u32],
 }
 

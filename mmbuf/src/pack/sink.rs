@@ -28,7 +28,7 @@ impl<P: Pod> Sink<P> for Vec<P> {
             self.reserve_exact(wanted);
         }
         self.reserve(wanted);
-        // Zeroing a few records just before they are packed overlaps with packing the last ones.
+        // Zeroing only a few records at a time lets the CPU wait for their memory while it packs.
         let missing = self.capacity().min(start + RUN / 2) - self.len();
         // Unlike `resize`, this becomes one `memset`.
         self.extend((0..missing).map(|_| P::zeroed()));

@@ -11,7 +11,7 @@ use crate::kernel::{self, BoundsBuilder, Given};
 /// Instances handled between two passes: few enough to still be in the L1 cache for the second.
 pub(crate) const RUN: usize = 8 * BLOCK;
 
-/// Up to this many, filling out a vector costs more than it saves.
+/// Up to this many instances are faster one by one than in a SIMD vector that is mostly empty.
 const HANDFUL: usize = 3;
 
 /// Gathering items larger than this costs more than the fused loop saves.
@@ -20,7 +20,7 @@ const LARGEST_GATHERED: usize = 256;
 pub(crate) trait Source {
     type Item: MultiMeshInstance;
 
-    /// At least how many items are left. It is zero only at the end.
+    /// A lower bound on the items that are left, which is zero only at the end.
     fn remaining(&mut self) -> usize;
 
     /// The items that are left, if one thread would read them from a slice.
@@ -35,8 +35,8 @@ pub(crate) trait Source {
         false
     }
 
-    /// Packs items into the front of `output` until either ends, and returns how many.
-    fn pack_into(&mut self, output: Room<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
+    /// Packs items into the front of `room` until they end or it is full, and returns how many.
+    fn pack_into(&mut self, room: Room<'_, Self::Item>, bounds: &mut BoundsBuilder) -> usize;
 }
 
 impl<T: MultiMeshInstance> Source for &[T] {
@@ -53,17 +53,17 @@ impl<T: MultiMeshInstance> Source for &[T] {
     }
 
     #[inline]
-    fn pack_into(&mut self, output: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
-        let count = self.len().min(output.records.len());
-        pack_slice(self, output.range(0..count), bounds);
+    fn pack_into(&mut self, room: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+        let count = self.len().min(room.records.len());
+        pack_slice(self, room.range(0..count), bounds);
         *self = &self[count..];
         count
     }
 }
 
-/// An iterator as a source. One that maps indices to references gathers from a slice.
+/// An iterator as a source.
 pub(crate) struct Items<I: Iterator> {
-    /// `None` once it has ended.
+    /// `None` once the iterator has ended.
     rest: Option<I>,
     peeked: Option<I::Item>,
 }
@@ -81,25 +81,26 @@ impl<T: MultiMeshInstance, I: Iterator<Item = T>> Source for Items<I> {
     #[inline]
     fn remaining(&mut self) -> usize {
         let Some(rest) = &mut self.rest else { return 0 };
-        self.peeked = self.peeked.take().or_else(|| rest.next());
+        if self.peeked.is_none() {
+            self.peeked = rest.next();
+        }
         if self.peeked.is_some() { rest.size_hint().0.saturating_add(1) } else { 0 }
     }
 
     #[inline]
-    fn pack_into(&mut self, mut output: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
-        let (Some(first), Some(mut rest)) = (self.peeked.take(), self.rest.take()) else {
-            return 0;
-        };
-        let room = output.records.len();
+    fn pack_into(&mut self, mut room: Room<'_, T>, bounds: &mut BoundsBuilder) -> usize {
+        let Some(first) = self.peeked.take() else { return 0 };
+        let Some(mut rest) = self.rest.take() else { return 0 };
+        let slots = room.records.len();
         let count = if const { T::__DESCRIPTION.optimised && size_of::<T>() <= LARGEST_GATHERED }
             && needs_kernel::<T>(bounds)
         {
-            gather(first, &mut rest, output, bounds)
+            gather(first, &mut rest, room, bounds)
         } else {
-            let first = pack_in_place(&mut [first].into_iter(), output.reborrow(), bounds);
-            first + pack_in_place(&mut rest, output.range(first..room), bounds)
+            let first = pack_in_place(&mut [first].into_iter(), room.reborrow(), bounds);
+            first + pack_in_place(&mut rest, room.range(first..slots), bounds)
         };
-        self.rest = (count == room).then_some(rest);
+        self.rest = (count == slots).then_some(rest);
         count
     }
 }
@@ -117,41 +118,37 @@ fn needs_kernel<T: MultiMeshInstance>(bounds: &BoundsBuilder) -> bool {
     !T::__DESCRIPTION.staging.is_finished() || bounds.mesh.is_some()
 }
 
-/// Fills all of `output` from the front of `items`. Those beyond it are only prefetched.
+/// Fills all of `room` from the front of `items`. Further items are only prefetched.
 #[inline]
 fn pack_slice<T: MultiMeshInstance>(
     items: &[T],
-    mut output: Room<'_, T>,
+    mut room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) {
-    let (count, mut done) = (output.records.len(), 0);
+    let count = room.records.len();
     if const { is_a_copy::<T>() && extra_words::<T>() == 0 } && bounds.mesh.is_none() {
-        return output
-            .records
-            .iter_mut()
-            .zip(items)
-            .for_each(|(record, item)| *record = item.__stage());
+        for (record, item) in room.records.iter_mut().zip(items) {
+            *record = item.__stage();
+        }
+        return;
     }
-    // The fused loop is compiled with the user's crate, and crawls unless that is optimised.
+    let mut done = 0;
+    // The fused loop is compiled with the user's crate, and is very slow unless that crate is optimised.
     if const { T::__DESCRIPTION.optimised } {
         done = count / BLOCK * BLOCK;
         if done > 0 {
             fused::pack_blocks(
                 fused::fastest_level(),
                 items,
-                output.reborrow().range(0..done),
+                room.reborrow().range(0..done),
                 bounds,
             );
         }
         if count - done <= HANDFUL {
-            return fused::pack_each(&items[done..count], output.range(done..count), bounds);
+            return fused::pack_each(&items[done..count], room.range(done..count), bounds);
         }
     }
-    pack_in_place(
-        &mut items[done..count].iter(),
-        output.range(done..count).of_references(),
-        bounds,
-    );
+    pack_in_place(&mut items[done..count].iter(), room.range(done..count).of_references(), bounds);
 }
 
 /// Moves items into a queue, a run at a time, so that the fused loop can take them as a slice.
@@ -159,20 +156,20 @@ fn pack_slice<T: MultiMeshInstance>(
 fn gather<T: MultiMeshInstance>(
     first: T,
     rest: &mut impl Iterator<Item = T>,
-    mut output: Room<'_, T>,
+    mut room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) -> usize {
     let mut queue = ArrayVec::<T, { RUN + PREFETCH_DISTANCE }>::new();
     queue.push(first);
     let mut count = 0;
     loop {
-        let wanted = queue.capacity().min(output.records.len() - count);
+        let wanted = queue.capacity().min(room.records.len() - count);
         while queue.len() < wanted {
             let Some(item) = rest.next() else { break };
             queue.push(item);
         }
         let run = if queue.is_full() { RUN } else { queue.len() };
-        pack_slice(&queue, output.reborrow().range(count..count + run), bounds);
+        pack_slice(&queue, room.reborrow().range(count..count + run), bounds);
         count += run;
         if !queue.is_full() {
             return count;
@@ -181,12 +178,12 @@ fn gather<T: MultiMeshInstance>(
     }
 }
 
-/// Stages items until they or the room end, and returns how many.
+/// Stages items until the iterator ends or the room is full, and returns how many.
 #[inline]
-fn stage<T: MultiMeshInstance>(items: &mut impl Iterator<Item = T>, output: Room<'_, T>) -> usize {
-    let mut extras = output.extras.chunks_exact_mut(extra_words::<T>().max(1));
+fn stage<T: MultiMeshInstance>(items: &mut impl Iterator<Item = T>, room: Room<'_, T>) -> usize {
+    let mut extras = room.extras.chunks_exact_mut(extra_words::<T>().max(1));
     let mut count = 0;
-    for (record, item) in output.records.iter_mut().zip(items) {
+    for (record, item) in room.records.iter_mut().zip(items) {
         *record = item.__stage();
         if const { extra_words::<T>() > 0 }
             && let Some(words) = extras.next()
@@ -198,19 +195,21 @@ fn stage<T: MultiMeshInstance>(items: &mut impl Iterator<Item = T>, output: Room
     count
 }
 
-/// Stages items in the output, and has mmbuf's own compiled kernel finish them there.
+/// Stages items in the room, and finishes them there with the kernel that is compiled in mmbuf.
 #[inline]
 fn pack_in_place<T: MultiMeshInstance>(
     items: &mut impl Iterator<Item = T>,
-    mut output: Room<'_, T>,
+    mut room: Room<'_, T>,
     bounds: &mut BoundsBuilder,
 ) -> usize {
-    let (room, mut count) = (output.records.len(), 0);
-    let run = if needs_kernel::<T>(bounds) { RUN } else { room };
-    while count < room {
-        let (start, end) = (count, room.min(count + run));
-        count += stage(items, output.reborrow().range(start..end));
-        let floats = bytemuck::cast_slice_mut(&mut output.records[start..count]);
+    let slots = room.records.len();
+    let mut count = 0;
+    let run = if needs_kernel::<T>(bounds) { RUN } else { slots };
+    while count < slots {
+        let start = count;
+        let end = slots.min(start + run);
+        count += stage(items, room.reborrow().range(start..end));
+        let floats = bytemuck::cast_slice_mut(&mut room.records[start..count]);
         if const { T::__DESCRIPTION.staging.is_finished() } {
             kernel::measure(floats, T::LAYOUT, bounds);
         } else {

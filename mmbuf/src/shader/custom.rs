@@ -17,7 +17,8 @@ fn accessor(field: Field, start: usize, format: Option<Format>) -> Accessor {
         LaneKind::Unsigned | LaneKind::Signed => "int",
         LaneKind::Bool => "bool",
     };
-    let (output, suffix) = (type_name(scalar, field.width), &"xyzw"[start..start + field.width]);
+    let output = type_name(scalar, field.width);
+    let suffix = &"xyzw"[start..start + field.width];
     let lanes = format!("mmbuf_custom.{suffix}");
     // A byte reaches the shader divided by 255.
     let value = match (field.kind, format) {

@@ -1,6 +1,6 @@
 //! Reading the texture of extras.
 //!
-//! It is an RGBA8 array, with one little-endian word in each texel. The words of one instance follow
+//! The texture is an RGBA8 array, with one little-endian word in each texel. The words of one instance follow
 //! those of the one before, from row to row and from layer to layer. Drawings that share a material
 //! share the texture, and an instance uniform says where each one's words start.
 
@@ -11,8 +11,8 @@ use crate::instance::{MultiMeshInstance, extra_words};
 /// The name of the instance uniform. It is the same for all structs, which then share its index.
 pub(crate) const EXTRAS_START: &str = "mmbuf_start";
 
-/// A narrower texture is the engine's default, which reads as zeroes. The engine has no default
-/// array whose texels are zero.
+/// With no texture bound, a shader gets the engine's default array, whose texels are not zero. The
+/// shader knows that array by its smaller width, and returns zeroes instead.
 pub(crate) const LEAST_EXTRAS_WIDTH: usize = 8;
 
 /// The name of the texture's uniform.
@@ -20,8 +20,8 @@ pub(crate) fn extras_uniform<T: MultiMeshInstance>() -> String {
     format!("mmbuf_{}_extras", prefix::<T>())
 }
 
-/// The name of the uniform that is true for a shared texture. Any other starts at 0, whatever start
-/// an earlier uploader has left on the node.
+/// The name of the uniform that is true for a shared texture. In a texture that is not shared the
+/// words start at 0, whatever start an earlier uploader has left on the node.
 pub(crate) fn is_shared_uniform<T: MultiMeshInstance>() -> String {
     format!("mmbuf_{}_extras_are_shared", prefix::<T>())
 }

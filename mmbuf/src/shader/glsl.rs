@@ -55,7 +55,8 @@ pub fn glsl<T: MultiMeshInstance>() -> String {
         TransformFormat::Transform3d => 3,
     };
     let mut members = Vec::new();
-    let (mut set_rows, mut set_origin) = (Vec::new(), Vec::new());
+    let mut set_rows = Vec::new();
+    let mut set_origin = Vec::new();
     for row in 0..size {
         let [x, y, z] = [0, 1, 2].map(|axis| {
             if axis < size { format!("basis[{axis}][{row}]") } else { "0.0".to_owned() }

@@ -49,7 +49,7 @@ pub(super) fn type_name(scalar: &str, width: usize) -> String {
 /// A function of the include, before it has a name that is unique.
 pub(super) struct Accessor {
     pub(super) field: &'static str,
-    /// What follows the name if that is taken.
+    /// What is appended to the name if the name is taken.
     pub(super) suffix: &'static str,
     pub(super) output: String,
     /// Godot refuses a parameter or a local with the name of a varying, a uniform or a constant,

@@ -29,7 +29,7 @@ impl<T: ToColor<N> + ?Sized, const N: usize> ColorValue<N> for T {
     }
 }
 
-/// A second impl that a literal could mean keeps the compiler from choosing `u8` for it.
+/// With impls for a second integer type, the compiler cannot choose `u8` for a bare literal.
 macro_rules! ambiguous {
     ($($type:ty),*) => {$(
         ambiguous!(@impl $type);
@@ -56,7 +56,8 @@ ambiguous!((i128, i128), (i128, i128, i128), (i128, i128, i128, i128));
 #[derive(Clone, Copy)]
 pub struct Lanes<const N: usize>;
 
-/// The method `lanes` is that of the first of three types whose bound the value meets.
+/// Generated code calls `lanes` on the result. Three types have that method, each derefs to the
+/// next, and the compiler picks the first whose bound the value meets.
 pub fn rgb_of<T: ?Sized>(_value: &T) -> OfThree<T> {
     OfThree(OfFour(PhantomData))
 }
@@ -65,7 +66,7 @@ pub struct OfThree<T: ?Sized>(OfFour<T>);
 
 pub struct OfFour<T: ?Sized>(PhantomData<T>);
 
-/// It asks for three lanes, so that the error does.
+/// For a value that is no color. It has three lanes, so that the error asks for three.
 pub struct OfNeither;
 
 impl<T: ColorValue<3> + ?Sized> OfThree<T> {

@@ -23,8 +23,8 @@ use crate::layout::{Rows2d, Rows3d};
 // with a hint to import it.
 pub use crate::{Format as DataFormat, TransformFormat as Dimensions, convert as traits};
 
-/// Passes on the value of a `from`. The compiler parses it only then, so that a syntax error in it
-/// is one error and does not discard the rest of the derive.
+/// Wraps the expression of a `from`. The compiler parses the expression only when it expands this
+/// macro, so a syntax error there is one error and does not discard the rest of the derive.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __expression {
@@ -33,7 +33,7 @@ macro_rules! __expression {
 
 pub use __expression as expression;
 
-/// `to_custom` with no associated type in its result, which would repeat a field's error.
+/// Calls `to_custom`. An associated type in the result would repeat a field's error, so there is none.
 #[inline(always)]
 pub fn custom_lanes<T: ToCustom<N, Lane = L> + ?Sized, L: Lane, const N: usize>(
     value: &T,
@@ -93,7 +93,7 @@ pub fn linear_lanes<const N: usize>(mut lanes: [f32; N], first_lane: usize) -> [
     lanes
 }
 
-/// `to_extra` with no associated type in its result, as for `custom_lanes`.
+/// Calls `to_extra`, with no associated type in the result, as [`custom_lanes`] does.
 #[inline(always)]
 pub fn extra_value<T: ToExtra<Value = V> + ?Sized, V: ExtraValue>(value: &T) -> V {
     value.to_extra()
@@ -129,7 +129,7 @@ pub trait PodStruct {
 #[diagnostic::do_not_recommend]
 impl<T: Copy> PodStruct for T {}
 
-/// `T` by way of a constant. If the constant has an error, uses of the type add no more.
+/// Names `T` by way of a constant. If the constant has an error, uses of the type add no further errors.
 pub trait After<T> {
     type Type;
 }

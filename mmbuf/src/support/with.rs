@@ -1,9 +1,10 @@
-//! Gives the function of a `with` its argument in the way that it takes it.
+//! Passes a value to the function of a `with`, by reference or by value as the function requires.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-/// The method `argument` is that of the first of three types whose bound the function meets.
+/// Generated code calls `argument` on the result. Three types have that method, each derefs to the
+/// next, and the compiler picks the first whose bound the function meets.
 #[inline(always)]
 pub fn argument_of<'a, F, T: ?Sized>(_function: &F, value: &'a T) -> ByReference<'a, F, T> {
     ByReference(ByValue(ByCoercion(value), PhantomData))
