@@ -79,6 +79,16 @@ fn an_instance_with_any_float_not_finite_is_left_out() {
 }
 
 #[test]
+fn an_instance_that_overflows_on_one_side_is_left_out_of_many() {
+    let mesh = Aabb { min: [0.; 3], max: [2.; 3] };
+    for (scale, place) in [(3e38, 0), (-3e38, 64), (-3e38, 299)] {
+        let mut items = Vec::from_iter((0..300).map(|x| Solid([x as f32; 3], [0.; 4], [1.; 3])));
+        items.insert(place, Solid([-9.; 3], [0.; 4], [1., scale, 1.]));
+        assert_eq!(bounds(&items, mesh), Some(Aabb { min: [0.; 3], max: [301.; 3] }));
+    }
+}
+
+#[test]
 fn far_instances_still_count() {
     let far = Solid([3e38, -3e38, 3e38], [0.; 4], [1.; 3]);
     assert_eq!(

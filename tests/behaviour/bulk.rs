@@ -186,3 +186,14 @@ fn an_iterator_is_believed_over_its_size_hint_and_left_at_its_first_none() {
         assert_eq!(mmbuf::pack_iter_into(Odd(0, hint), &mut [0.; 400 * Parts::STRIDE]), Ok(149));
     }
 }
+
+#[test]
+fn a_vec_of_more_than_32_mib_is_packed_to_its_end() {
+    #[derive(MultiMeshInstance)]
+    struct Dot(#[transform2d(position)] [u32; 2], #[color] [f32; 4], #[custom] [f32; 4]);
+
+    let dots = Vec::from_iter((0..524_301).map(|x| Dot([x, 1], [0.5; 4], [2.; 4])));
+    let records = mmbuf::pack(&dots);
+    assert!(size_of_val(&records[..]) > 32 << 20);
+    assert!(records.into_iter().eq(dots.iter().map(Dot::pack)));
+}
