@@ -14,6 +14,9 @@ use crate::plan::slots::hide_non_finite;
 /// Makes `multimesh` show exactly these instances, with the formats of `T`. Under physics
 /// interpolation they snap into place.
 ///
+/// Call this on the main thread, or wherever else Godot 3 allows the MultiMesh's own setters. It
+/// does not check the thread.
+///
 /// # Errors
 ///
 /// [`Error::TooManyInstances`] or [`Error::OutOfMemory`], with the MultiMesh unchanged.
@@ -36,7 +39,8 @@ pub fn upload<T: MultiMeshInstance>(multimesh: &MultiMesh, items: &[T]) -> Resul
     const { refuse_extras::<T>() };
     let layout = const { checked_layout::<T>() };
     Limit::of(layout).check(items.len())?;
-    let (mut array, floats) = (PoolArray::new(), items.len() * layout.stride());
+    let floats = items.len() * layout.stride();
+    let mut array = PoolArray::new();
     array.resize(floats as i32);
     if array.len() != floats as i32 {
         return Err(out_of_memory(floats));
@@ -59,7 +63,7 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
         TransformFormat::Transform2d => MultiMesh::TRANSFORM_2D,
         TransformFormat::Transform3d => MultiMesh::TRANSFORM_3D,
     };
-    // Custom data numbers its formats as color does.
+    // The formats of custom data have the same numbers as those of color.
     let [color, custom] = [layout.color, layout.custom].map(|format| match format {
         None => MultiMesh::COLOR_NONE,
         Some(Format::U8) => MultiMesh::COLOR_8BIT,
@@ -84,15 +88,19 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
         multimesh.set_instance_count(count);
     }
     multimesh.set_visible_instance_count(-1);
-    // The engine would defer the buffer, and interpolate each slot from whatever was there before.
+    // With its interpolation on, the engine would defer the buffer, and interpolate each slot from
+    // whatever was there before.
     let was_interpolated = count > 0 && had_instances && is_interpolated(multimesh, layout);
-    let can_stop = set_physics_interpolated(multimesh, false);
+    let has_stopped_interpolating = set_physics_interpolated(multimesh, false);
     if count > 0 {
         multimesh.set_as_bulk_array(array.clone());
     }
-    if was_interpolated || !can_stop && count > 0 && is_interpolated(multimesh, layout) {
-        // An interpolation that a setter has queued cannot be cancelled, so both of its states
-        // become the upload. Later setters must join it, or it would draw over them.
+    if was_interpolated
+        || !has_stopped_interpolating && count > 0 && is_interpolated(multimesh, layout)
+    {
+        // An interpolation that a setter has queued cannot be cancelled, so the upload becomes both
+        // of its states. Interpolation then stays on, or the queued one would draw over later
+        // setters.
         multimesh.set_as_bulk_array_interpolated(array.clone(), array);
         set_physics_interpolated(multimesh, true);
     }
@@ -102,8 +110,9 @@ fn show(multimesh: &MultiMesh, layout: Layout, array: PoolArray<f32>) {
     }
 }
 
-/// Whether the engine interpolates a MultiMesh that has instances. It has no getter for that, but
-/// then defers what a setter sets. This changes the first instance.
+/// Whether the engine interpolates a MultiMesh that has instances. There is no getter for that, but
+/// an interpolated MultiMesh defers its setters, so a new value does not read back. The probe
+/// overwrites the first instance.
 fn is_interpolated(multimesh: &MultiMesh, layout: Layout) -> bool {
     let other = |x: f32| if x == 0. { 1. } else { 0. };
     match layout.transform {

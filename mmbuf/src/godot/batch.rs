@@ -18,11 +18,16 @@ use crate::plan::packer::Packer;
 use crate::plan::records::Records;
 use crate::plan::storage::Storage;
 
-/// Instances that any thread can pack, for [`Uploader::upload_batch`](super::Uploader::upload_batch).
+/// Instances that any thread can pack, for
+/// [`Uploader::upload_batch`](super::Uploader::upload_batch).
 ///
-/// From its second upload on, it packs into the very array that the engine takes, and finds the
-/// bounds as it does. It makes no engine call off the main thread, so it may grow, or be dropped,
-/// anywhere. It derefs to the records. Extras stay in their slots, so a batch that has some lets you
+/// Only the upload belongs to the main thread. Any thread may make, fill, edit, resize or drop a
+/// batch, since none of that calls the engine off the main thread.
+///
+/// After its first upload, a batch packs straight into the array that the engine takes, and
+/// measures the AABB as it packs.
+///
+/// A batch derefs to its records. Extras stay in their slots, so a batch with extras lets you
 /// change its records only one by one, through an index or [`iter_mut`](Self::iter_mut).
 ///
 /// ```no_run
@@ -104,13 +109,14 @@ impl<T: MultiMeshInstance> Batch<T> {
         }
     }
 
-    /// Sorts each later fill, on the thread that fills. The uploader's own order, unless it is
-    /// [`Order::AsGiven`] or the same as this, sorts again on the main thread.
+    /// Sorts each later fill, on the thread that fills. The upload sorts again on the main thread,
+    /// unless the uploader's order is [`Order::AsGiven`] or the same as this one.
     pub fn set_order(&mut self, order: Order) {
         self.order = order;
     }
 
-    /// Replaces the records with those of `items`. If there are too many, the upload says so.
+    /// Replaces the records with those of `items`. If there are too many, the upload returns the
+    /// error.
     pub fn fill(&mut self, items: &[T]) {
         self.fill_from(items);
     }
@@ -127,8 +133,8 @@ impl<T: MultiMeshInstance> Batch<T> {
     /// Changes the number of records. New ones are all zeroes, and draw nothing until they are set.
     pub fn resize(&mut self, count: usize) {
         const { refuse_extras::<T>() };
-        let grown = Limit::of(T::LAYOUT).check(count);
-        match grown.and_then(|()| self.memory.at_least(count * T::STRIDE)) {
+        let within_limit = Limit::of(T::LAYOUT).check(count);
+        match within_limit.and_then(|()| self.memory.at_least(count * T::STRIDE)) {
             Ok(floats) => {
                 floats[self.count.min(count) * T::STRIDE..count * T::STRIDE].fill(0.);
                 self.count = count;
@@ -139,7 +145,7 @@ impl<T: MultiMeshInstance> Batch<T> {
         }
     }
 
-    /// Every record to change. The upload measures all of them again.
+    /// Iterates mutably over the records. The upload then measures all of them again.
     pub fn iter_mut(&mut self) -> IterMut<'_, T::Packed> {
         self.edited = 0..self.count;
         self.records_mut().iter_mut()
@@ -182,13 +188,13 @@ impl<T: MultiMeshInstance> Batch<T> {
         self.bounds = BoundsBuilder::new(mesh);
     }
 
-    /// Says why the batch cannot be uploaded, if it cannot.
+    /// Returns the error that keeps the batch from being uploaded, if there is one.
     pub(super) fn check(&self, limit: Limit) -> Result<(), Error> {
         self.error.map_or(limit.check(self.count), Err)
     }
 
-    /// Moves the records into the empty `records` in this order, and their extras into `packer`.
-    /// Returns the array of `records` if the batch's own has taken its place.
+    /// Moves the batch's records into the empty `records`, sorted by `order`, and their extras into
+    /// `packer`. If the batch's array replaces the array in `records`, returns the replaced one.
     pub(super) fn drain_into(
         &mut self,
         records: &mut Records<Array>,
@@ -203,10 +209,13 @@ impl<T: MultiMeshInstance> Batch<T> {
             packer.adopt(&mut self.packer, self.count);
             packer.sort::<T>(self.live(), order, &mut records.buffer)?;
         } else {
-            if let Memory::Engine(lent) = &mut self.memory
-                && let Some(filled) = lent.take_back()
-            {
-                unused = Some(mem::replace(&mut records.buffer, filled));
+            let filled = match &mut self.memory {
+                Memory::Engine(lent) => lent.take_back(),
+                Memory::Own(_) => None,
+            };
+            if let Some(filled) = filled {
+                let replaced = mem::replace(&mut records.buffer, filled);
+                unused = Some(replaced);
             } else {
                 let live = self.live();
                 records.buffer.at_least(live.len())?[..live.len()].copy_from_slice(live);
@@ -228,7 +237,7 @@ impl<T: MultiMeshInstance> Batch<T> {
         measure(unmeasured, T::LAYOUT, bounds);
     }
 
-    /// Takes an array of so many slots to fill next, unless it has one.
+    /// Gives the batch an engine array of `slots` records to fill next, unless it has one already.
     pub(super) fn renew(&mut self, slots: usize, take_array: impl FnOnce() -> Array) {
         free_parked();
         let floats = slots * T::STRIDE;
@@ -257,7 +266,8 @@ impl<T: MultiMeshInstance> Deref for Batch<T> {
     }
 }
 
-/// The upload measures all records again after this. Indexing tells it which ones changed.
+/// After a mutable deref, the upload measures all records again. After indexing, it measures only
+/// the range that was indexed.
 impl<T: MultiMeshInstance> DerefMut for Batch<T> {
     fn deref_mut(&mut self) -> &mut [T::Packed] {
         const { refuse_reordering::<T>() };
@@ -285,18 +295,19 @@ impl<T: MultiMeshInstance, I: SliceIndex<[T::Packed]>> IndexMut<I> for Batch<T> 
         let records: &mut [T::Packed] =
             bytemuck::cast_slice_mut(&mut self.memory.as_mut_slice()[..self.count * T::STRIDE]);
         let first = records.as_ptr().addr();
-        let part = &mut records[index];
-        let start = (std::ptr::from_ref(part).addr() - first) / T::STRIDE_BYTES;
-        let end = start + size_of_val(part) / T::STRIDE_BYTES;
+        let indexed = &mut records[index];
+        let start = (std::ptr::from_ref(indexed).addr() - first) / T::STRIDE_BYTES;
+        let end = start + size_of_val(indexed) / T::STRIDE_BYTES;
         self.edited = match self.edited.is_empty() {
             true => start..end,
             false => start.min(self.edited.start)..end.max(self.edited.end),
         };
-        part
+        indexed
     }
 }
 
-/// Stops the build of a mutable slice of records, which could part them from their extras.
+/// Fails the build of code that takes a mutable slice of records with extras. Reordering the slice
+/// would separate the records from their extras.
 const fn refuse_reordering<T: MultiMeshInstance>() {
     assert!(
         !has_extras::<T>(),

@@ -1,7 +1,9 @@
 //! Uploading to Godot 4, with the `godot` feature.
 //!
 //! Use an [`Uploader`] for instances that change, and [`upload`] for ones that are set once or
-//! saved. Godot 4 has no `u8` format, so none of this builds for a layout with one.
+//! saved. A [`Crowd`] draws the visible part of many moving instances, and [`Chunks`] spreads a
+//! large world over many MultiMeshes. Godot 4 has no `u8` format, so none of this builds for a
+//! layout with one.
 //!
 //! Uploads belong to the main thread. Other threads can fill a [`Batch`].
 

@@ -23,9 +23,12 @@ use crate::plan::storage::Limited;
 
 /// Makes `multimesh` hold exactly these instances, with the engine's own bounds, fit to be saved.
 ///
+/// This function belongs to the main thread. On any other it returns an error.
+///
 /// # Errors
 ///
-/// [`Error::TooManyInstances`], [`Error::OutOfMemory`] or [`Error::NotMainThread`], with the MultiMesh unchanged.
+/// [`Error::TooManyInstances`], [`Error::OutOfMemory`] or [`Error::NotMainThread`], with the
+/// MultiMesh unchanged.
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMesh, prelude::*};
@@ -48,8 +51,10 @@ pub fn upload<T: MultiMeshInstance>(
 
 /// Like [`upload`], for a RID from `RenderingServer::multimesh_create`.
 ///
-/// It leaves a custom AABB of yours alone. In 2D a RID with none is never culled, since its canvas
-/// item keeps the rectangle of its first frame.
+/// If you have given the RID a custom AABB, the upload keeps it. In 2D a RID with no custom AABB is
+/// never culled, since its canvas item keeps the rectangle of its first frame.
+///
+/// This function belongs to the main thread. On any other it returns an error.
 ///
 /// # Errors
 ///
@@ -69,7 +74,8 @@ pub fn upload_rid<T: MultiMeshInstance>(rid: Rid, items: &[T]) -> Result<(), Err
     upload_once(Target::Rid(rid), items)
 }
 
-/// The compiler names the user's line only if a public function itself makes this check.
+/// Each public function calls this check itself, since only then does the compiler's error name the
+/// user's line.
 const fn check_once<T: MultiMeshInstance>() {
     refuse_extras::<T>();
     godot4_layout::<T>();
@@ -88,8 +94,11 @@ fn upload_once<T: MultiMeshInstance>(target: Target, items: &[T]) -> Result<(), 
 }
 
 fn show(mut output: Output, mut records: Records<Array>, facts: BoundsFacts) -> Result<(), Error> {
-    let (rid, scratch) = (output.rid(), &mut Scratch::default());
+    let rid = output.rid();
+    let scratch = &mut Scratch::default();
     output.pad(&mut records, output.limit(), scratch)?;
+    // A resource remembers the user's AABB in a property. A RID does not, so its AABB is replaced
+    // only if mmbuf has set it, or if it seems to have none.
     let aabb = match ServerAabb::unattended(facts) {
         aabb if output.resource().is_some() => aabb,
         aabb if with_owners(|owners| owners.has_set_aabb(rid)) => aabb,
@@ -103,7 +112,7 @@ fn show(mut output: Output, mut records: Records<Array>, facts: BoundsFacts) -> 
     Ok(())
 }
 
-/// False too where asking would wait for a render thread.
+/// With a render thread this returns false without asking, since the getter would wait.
 fn has_custom_aabb(rid: Rid) -> bool {
     !Renderer::get().threaded
         && RenderingServer::singleton().multimesh_get_custom_aabb(rid) != Aabb::default()
@@ -111,8 +120,11 @@ fn has_custom_aabb(rid: Rid) -> bool {
 
 /// The records of the visible instances, as the renderer has them.
 ///
-/// This waits for the GPU, so it is not for every frame. The Compatibility renderer has narrowed
-/// color and custom data to 16 bits, and while an upload is interpolated they are the last frame's.
+/// This function belongs to the main thread. On any other it returns an error. It waits for the
+/// GPU, so do not call it in every frame.
+///
+/// The Compatibility renderer returns color and custom data narrowed to 16 bits. While an upload is
+/// being interpolated, the records are those of the last frame.
 ///
 /// # Errors
 ///

@@ -13,12 +13,12 @@ use crate::plan::view::{Affine, Point};
 pub(super) struct Ranges {
     pub(super) boundaries: Boundaries,
     viewpoint: Option<Point>,
-    /// They stay as they were while there is no camera.
+    /// The eyes keep their last positions while there is no camera.
     eyes: Vec<Point>,
 }
 
 impl Ranges {
-    /// Returns whether it has changed. A point that is not finite counts as none.
+    /// Returns whether the viewpoint has changed. A point that is not finite counts as `None`.
     pub(super) fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) -> bool {
         let old = self.viewpoint;
         self.viewpoint = viewpoint.filter(|at| at.is_finite()).map(point);
@@ -29,8 +29,8 @@ impl Ranges {
         self.viewpoint.is_some()
     }
 
-    /// Describes the distances of the coming frame. With no `views`, the cameras are taken to be
-    /// where they were.
+    /// Writes to `out` how the coming frame measures distances. With no `views`, the cameras are
+    /// assumed not to have moved.
     pub(super) fn describe<'a>(
         &mut self,
         templates: impl Iterator<Item = &'a Template> + Clone,
@@ -39,20 +39,21 @@ impl Ranges {
     ) {
         self.boundaries.set(templates.clone().map(Template::range));
         let mut placements = templates.filter_map(Template::placement);
-        let known = self.eyes.len();
+        // New eyes go after the old ones, which are removed only if a new one is found.
+        let old_eyes = self.eyes.len();
         if let Some(viewpoint) = self.viewpoint {
             self.eyes.push(viewpoint);
         } else if let Some(views) = views {
             for node in placements.clone().filter(|node| node.range.is_limited()) {
                 for eye in views.eyes(&node) {
-                    if !self.eyes[known..].contains(&eye) {
+                    if !self.eyes[old_eyes..].contains(&eye) {
                         self.eyes.push(eye);
                     }
                 }
             }
         }
-        if self.eyes.len() > known {
-            self.eyes.drain(..known);
+        if self.eyes.len() > old_eyes {
+            self.eyes.drain(..old_eyes);
         }
         let to_world = placements.next().map_or(Affine::IDENTITY, |node| node.to_world);
         self.boundaries.describe(&to_world, &self.eyes, out);

@@ -1,4 +1,4 @@
-//! A node that a `Crowd` or `Chunks` draws as, and how the last frame showed it.
+//! A node that a `Crowd` or `Chunks` copies its settings from, and how the last frame showed it.
 
 use std::cell::OnceCell;
 
@@ -37,7 +37,7 @@ pub(super) struct Template {
     canvas_views: CanvasViews,
     /// The node's transform in the last frame, and how its own viewport showed it.
     shown: Option<(Affine, Picture)>,
-    /// The mesh's triangles and their AABB, from the first pick on.
+    /// The mesh's triangles and their AABB, which the first pick reads.
     triangles: OnceCell<(Vec<Triangle>, Aabb)>,
 }
 
@@ -54,7 +54,8 @@ impl Template {
         }
     }
 
-    /// Takes in the node as it is now. The old style must outlive whatever is drawn with it.
+    /// Reads the node again and returns the old style, which must outlive whatever is drawn with
+    /// it.
     pub(super) fn follow_node(&mut self) -> Option<Style> {
         let old = self.style.take();
         self.style = self.read_style();
@@ -64,8 +65,8 @@ impl Template {
         old
     }
 
-    /// The old style and the new, if MultiMeshes can go on from one to the other. Given another
-    /// mesh, a MultiMesh would read its buffer back from the GPU.
+    /// The old style and the new, if both have the same mesh. Otherwise the MultiMeshes must be
+    /// replaced, since a MultiMesh that is given another mesh reads its buffer back from the GPU.
     pub(super) fn with_same_mesh<'a>(&'a self, old: &'a Option<Style>) -> Option<[&'a Style; 2]> {
         let styles = [old.as_ref()?, self.style.as_ref()?];
         (styles[0].mesh == styles[1].mesh).then_some(styles)
@@ -97,8 +98,10 @@ impl Template {
         self.placement().map(|placement| placement.range).unwrap_or_default()
     }
 
-    /// Notes how the coming frame shows the node, and returns whether that is visible. Empty
-    /// `volumes` get where its instances can be seen, and where they only shade.
+    /// Remembers how the coming frame shows the node, and returns whether the node is visible.
+    ///
+    /// The two `volumes` must be empty. The first is filled with where instances can be seen, and
+    /// the second with where they only cast shadows.
     pub(super) fn find_view(
         &mut self,
         views: &mut Views,
@@ -110,8 +113,8 @@ impl Template {
                 if let Some(volumes) = volumes {
                     views.find_volumes(&placement, volumes);
                 }
-                let own = node.get_viewport().map(|own| own.instance_id());
-                let picture = own.and_then(|own| views.picture(own, &placement));
+                let viewport = node.get_viewport().map(|viewport| viewport.instance_id());
+                let picture = viewport.and_then(|viewport| views.picture(viewport, &placement));
                 self.shown = picture.map(|picture| (placement.to_world, picture));
             }
             (InstanceNode::Canvas(node), _)
@@ -147,7 +150,7 @@ impl Template {
         Aim::new(&picture.camera, picture.uv(point), to_world, self.layout, shape)
     }
 
-    /// What a rectangle of the node's viewport holds.
+    /// The test for which instances lie in a rectangle of the node's viewport.
     pub(super) fn marquee(&self, rect: Rect2) -> Option<Marquee> {
         let (to_world, picture) = self.shown.as_ref()?;
         let corners = [rect.position, rect.end()].map(|corner| picture.uv(corner));
@@ -155,13 +158,16 @@ impl Template {
     }
 }
 
-/// The nearest of each node's hit. A tie goes to the node that is drawn on top.
+/// The nearest of the nodes' hits. A tie goes to the node that is drawn on top.
 pub(super) fn nearest_hit<'a, K>(
     hits: impl Iterator<Item = (&'a Template, (K, f64))>,
 ) -> Option<(K, f32)> {
     let nearest = hits.reduce(|a, b| {
-        let ((first, (_, near)), (second, (_, far))) = (&a, &b);
-        if near < far || near == far && first.node.is_drawn_over(&second.node) { a } else { b }
+        let (a_template, (_, a_distance)) = &a;
+        let (b_template, (_, b_distance)) = &b;
+        let a_wins = a_distance < b_distance
+            || a_distance == b_distance && a_template.node.is_drawn_over(&b_template.node);
+        if a_wins { a } else { b }
     });
     nearest.map(|(_, (key, distance))| (key, distance as f32))
 }

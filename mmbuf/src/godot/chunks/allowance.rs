@@ -1,4 +1,4 @@
-//! Keeps the MultiMeshes of all `Chunks` together well below what crashes the engine.
+//! Keeps the number of MultiMeshes in all `Chunks` well below the number that crashes the engine.
 
 use std::cell::Cell;
 
@@ -9,7 +9,7 @@ thread_local! {
     static TAKEN: Cell<usize> = const { Cell::new(0) };
 }
 
-/// One world's part.
+/// How many of the MultiMeshes one world has taken.
 #[derive(Default)]
 pub(super) struct Allowance(usize);
 

@@ -1,4 +1,4 @@
-//! The chunks as one node draws them: a MultiMesh and a drawing for each that it has a share of.
+//! The chunks as one node draws them, with a MultiMesh and a drawing for each share of a chunk.
 
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 
@@ -19,7 +19,8 @@ use crate::spatial::chunk::Chunk;
 use crate::spatial::detail::Share;
 
 pub(super) struct Level {
-    /// By the index of the chunk. They are freed before the template's mesh, which they draw.
+    /// The node's shares of each chunk, by the chunk's index. This field comes before `template`,
+    /// so that the shares are freed before the mesh that they draw.
     chunks: Vec<[Option<Box<DrawnChunk>>; 4]>,
     pub(super) template: Template,
     /// The indices of the chunks whose outputs have work to do just before the frame.
@@ -27,13 +28,13 @@ pub(super) struct Level {
 }
 
 struct DrawnChunk {
-    /// It comes first, so that it is freed before the MultiMesh that it draws.
+    /// This field comes first, so that the drawing is freed before the MultiMesh that it draws.
     drawing: Option<Drawing>,
     output: Output,
-    /// The chunk's slots that it has, unless it has all.
+    /// The slots of the chunk that this MultiMesh draws, or `None` if it draws all.
     slots: Option<Vec<u32>>,
-    /// That of the whole chunk, when this was last sent.
-    aabb: Aabb,
+    /// The AABB of the whole chunk at the last send.
+    chunk_aabb: Aabb,
     /// Whether the engine applies the node's visibility range.
     is_fading: bool,
     draw_index: Option<i32>,
@@ -51,9 +52,9 @@ pub(super) struct Update<'a> {
 #[derive(Default)]
 pub(super) struct Shared {
     pub(super) scratch: Scratch,
-    /// A part of a chunk's records, as they are and as they were last sent.
+    /// The records of some of a chunk's slots, as they are now and as they were last sent.
     gathered: [Vec<f32>; 2],
-    /// Whether a MultiMesh has turned out to have motion vectors.
+    /// Whether any MultiMesh has been found to have motion vectors.
     pub(super) has_motion_vectors: bool,
 }
 
@@ -62,7 +63,7 @@ impl Level {
         Self { chunks: Vec::new(), template, awaiting_draw: Vec::new() }
     }
 
-    /// Takes in the node as it is now. Returns whether the level needs every chunk sent.
+    /// Reads the node again. Returns whether every chunk must be sent to this level.
     pub(super) fn follow_node(&mut self) -> bool {
         let old = self.template.follow_node();
         let Some([old, new]) = self.template.with_same_mesh(&old) else {
@@ -89,18 +90,18 @@ impl Level {
         }
     }
 
-    /// Tells which of a chunk's slots the node draws, if it draws any.
+    /// A test for whether the node draws a slot of the chunk, or `None` if it draws no slot.
     pub(super) fn drawn(&self, index: usize) -> Option<impl Fn(usize) -> bool> {
-        let parts = self.chunks.get(index).filter(|parts| parts.iter().any(Option::is_some))?;
-        Some(|slot| parts.iter().flatten().any(|part| part.has(slot)))
+        let shares = self.chunks.get(index).filter(|shares| shares.iter().any(Option::is_some))?;
+        Some(|slot| shares.iter().flatten().any(|share| share.has_slot(slot)))
     }
 
     /// Makes a canvas draw the chunks in this order, and all of them under the node's children.
     pub(super) fn set_draw_order(&mut self, indices: impl Iterator<Item = u32>) {
         for (draw_index, index) in (i32::MIN..).zip(indices) {
             if let Some([Some(chunk), ..]) = self.chunks.get_mut(index as usize)
-                && let Some(drawing) =
-                    chunk.drawing.as_ref().filter(|_| chunk.draw_index != Some(draw_index))
+                && chunk.draw_index != Some(draw_index)
+                && let Some(drawing) = &chunk.drawing
             {
                 drawing.set_draw_index(draw_index);
                 chunk.draw_index = Some(draw_index);
@@ -108,27 +109,28 @@ impl Level {
         }
     }
 
-    /// Sends what has changed of one of the node's shares of a chunk.
+    /// Sends the changes to one of the node's shares of a chunk.
     pub(super) fn send(
         &mut self,
         update: &Update<'_>,
-        part: usize,
+        share_index: usize,
         share: Share<'_>,
         shared: &mut Shared,
     ) -> Result<(), Error> {
-        let (index, layout) = (update.index, self.template.layout);
+        let index = update.index;
+        let layout = self.template.layout;
         self.chunks.resize_with(self.chunks.len().max(index + 1), Default::default);
         let has_share = share != Share::Nothing && update.chunk.len() > 0;
         let Some(style) = self.template.style.as_ref().filter(|_| has_share) else {
-            self.chunks[index][part] = None;
+            self.chunks[index][share_index] = None;
             return Ok(());
         };
-        let drawn = self.chunks[index][part].get_or_insert_with(|| {
+        let drawn = self.chunks[index][share_index].get_or_insert_with(|| {
             Box::new(DrawnChunk::new(Target::private(style.mesh.get_rid()), layout))
         });
         let was_listed = drawn.output.awaits_draw();
         let slots = if let Share::Slots(slots) = share { Some(slots) } else { None };
-        let sent = drawn.send(update, slots, layout, shared)?;
+        let sent_aabb = drawn.send(update, slots, layout, shared)?;
         if drawn.output.awaits_draw() && !was_listed {
             self.awaiting_draw.push(index);
         }
@@ -142,7 +144,8 @@ impl Level {
             Some(_) => {}
         }
         drawn.is_fading = is_fading;
-        if let Some((drawing, aabb)) = drawn.drawing.as_ref().zip(sent)
+        if let Some(drawing) = &drawn.drawing
+            && let Some(aabb) = sent_aabb
             && layout.transform == TransformFormat::Transform2d
         {
             drawing.set_rect(engine_aabb(aabb));
@@ -161,17 +164,18 @@ impl DrawnChunk {
             drawing: None,
             output: Output::new(target, layout, Spares::Few),
             slots: None,
-            aabb: Aabb::EMPTY,
+            chunk_aabb: Aabb::EMPTY,
             is_fading: false,
             draw_index: None,
         }
     }
 
-    fn has(&self, slot: usize) -> bool {
+    fn has_slot(&self, slot: usize) -> bool {
         self.slots.as_ref().is_none_or(|slots| slots.binary_search(&(slot as u32)).is_ok())
     }
 
-    /// Sends these slots of a chunk, or all. Returns their AABB, unless nothing has changed.
+    /// Sends these slots of a chunk, or all slots. Returns their AABB, or `None` if nothing has
+    /// changed.
     fn send(
         &mut self,
         update: &Update<'_>,
@@ -182,10 +186,11 @@ impl DrawnChunk {
         let Chunk { records, unsent, .. } = update.chunk;
         let has_same_slots = self.drawing.is_some() && self.slots.as_deref() == slots;
         let is_reordered = unsent.is_reordered || !has_same_slots;
-        if !is_reordered && !unsent.has_records() && self.aabb == update.aabb {
+        if !is_reordered && !unsent.has_records() && self.chunk_aabb == update.aabb {
             return Ok(None);
         }
-        let (mut states, mut aabb) = ([&records[..], &unsent.before], update.aabb);
+        let mut states = [&records[..], &unsent.before];
+        let mut aabb = update.aabb;
         if let Some(slots) = slots {
             for (state, gathered) in states.iter_mut().zip(&mut shared.gathered) {
                 if !state.is_empty() {
@@ -198,23 +203,24 @@ impl DrawnChunk {
             measure(states[0], layout, &mut bounds);
             aabb = update.culling.aabb(bounds.build()).unwrap_or(aabb);
         }
-        let count = states[0].len() / layout.stride();
+        let [current, last_frame] = states;
+        let count = current.len() / layout.stride();
         let has_motion_vectors =
             self.drawing.is_some() && self.output.has_motion_vectors(&shared.scratch);
         shared.has_motion_vectors |= has_motion_vectors;
         let can_patch = has_same_slots && slots.is_none() && !unsent.all_slots;
         self.output.reserve(count);
         let frame = Frame {
-            records: Contents::Visible(states[0]),
+            records: Contents::Visible(current),
             visible: Some(count),
             aabb: ServerAabb::Set(aabb),
             changed: can_patch.then_some(&unsent.slots),
             is_reordered: has_motion_vectors && is_reordered,
-            last_frame: states[1],
+            last_frame,
             will_stream: false,
         };
         self.output.send(&frame, &mut shared.scratch)?;
-        self.aabb = update.aabb;
+        self.chunk_aabb = update.aabb;
         match (&mut self.slots, slots) {
             (Some(ours), Some(slots)) => slots.clone_into(ours),
             (ours, slots) => *ours = slots.map(Vec::from),

@@ -1,4 +1,4 @@
-//! Large worlds, spread over many MultiMeshes by place.
+//! [`Chunks`], for large worlds that are spread over many MultiMeshes by position.
 
 mod allowance;
 mod level;
@@ -27,11 +27,13 @@ use world::World;
 /// Keeps instances, draws them in chunks that the engine culls one by one, and sends what changed.
 ///
 /// The node is the template. Chunks take their mesh, material, shadows, layers and visibility range
-/// from it, and follow its transform, visibility and life. Nothing is saved into the scene, and
-/// dropping this removes them. Every call is safe in the node's own methods.
+/// from the node, follow its transform and visibility, and disappear when it is freed. Nothing is
+/// saved into the scene, and dropping the `Chunks` removes everything that it draws. Every call is
+/// safe in the node's own methods.
 ///
-/// It can be made and edited on any thread. `upload` returns an error off the main thread.
-/// `raycast` panics there, as the methods for nodes, regions and picking do after the first upload.
+/// A `Chunks` belongs to the main thread. Another thread can make it and edit its instances, but
+/// there `upload` returns [`Error::NotMainThread`] and `raycast` panics. After the first upload,
+/// `add_node`, `set_viewpoint`, `within`, `remove_within`, `pick` and `pick_rect` panic there too.
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMeshInstance3D, prelude::*};
@@ -75,8 +77,8 @@ impl<T: MultiMeshInstance> Chunks<T> {
         self.world.state().add_node(N::__upcast(node));
     }
 
-    /// Cuts the world into cubes of this size, and crowded ones further, rather than adapting
-    /// chunks to the density.
+    /// Cuts the world into cubes of this size, rather than adapting chunks to the density. A
+    /// crowded cube is still cut further.
     #[must_use]
     pub fn with_chunk_size(mut self, size: f32) -> Self {
         self.chunk_size = Some(size);
@@ -95,7 +97,8 @@ impl<T: MultiMeshInstance> Chunks<T> {
         self.world.state().set_viewpoint(viewpoint);
     }
 
-    /// Sends what has changed since the last call. Under physics interpolation it snaps.
+    /// Sends what has changed since the last call. Under physics interpolation the instances snap
+    /// into place.
     ///
     /// An instance whose transform is not finite is kept, but is neither drawn nor found.
     ///
@@ -103,29 +106,30 @@ impl<T: MultiMeshInstance> Chunks<T> {
     ///
     /// [`Error::NodeFreed`], [`Error::WrongDimension`], [`Error::NoMesh`],
     /// [`Error::InvalidChunkSize`], [`Error::InvalidBounds`], [`Error::TooManyChunks`] or
-    /// [`Error::NotMainThread`]. The changes then wait for the next call. A node other than the first
-    /// may be freed, which takes its drawing away.
+    /// [`Error::NotMainThread`]. The changes then wait for the next call. Freeing a node other than
+    /// the first is not an error, and only removes what that node drew.
     pub fn upload(&mut self) -> Result<(), Error> {
         let mut world = self.world.enter()?;
         if let Some(size) = self.chunk_size.filter(|size| !size.is_finite() || *size <= 0.) {
             return Err(Error::InvalidChunkSize(size));
         }
         world.prepare(self.bounds)?;
-        let has_changed = self
-            .store
-            .end_upload(&mut world.partition, Grid::new(T::LAYOUT.transform, self.chunk_size));
+        let grid = Grid::new(T::LAYOUT.transform, self.chunk_size);
+        let has_changed = self.store.end_upload(&mut world.partition, grid);
         if has_changed {
-            // Levels wait for the frame, and so may have nothing to send yet.
+            // Levels are chosen just before a frame, so this upload may make no server call that
+            // would cause one.
             request_frame();
         }
         world.send()
     }
 
-    /// The nearest instance that the ray meets, and the distance in lengths of `direction`, which
-    /// is zero from inside. The ray is in the first node's space.
+    /// The nearest instance that the ray meets, and its distance in lengths of `direction`. The
+    /// distance is zero if the ray starts inside the instance. The ray is in the first node's
+    /// space.
     ///
-    /// It tests the box of that node's mesh under each transform, as [`raycast`](crate::raycast)
-    /// does, and sees edits that are not uploaded yet.
+    /// The ray is tested against the AABB of that node's mesh under each transform, as in
+    /// [`raycast`](crate::raycast). Edits count even if they are not uploaded yet.
     pub fn raycast(&self, from: [f32; 3], direction: [f32; 3]) -> Option<(Handle, f32)> {
         check_main_thread().unwrap_or_else(|error| panic!("{error}"));
         let mut world = self.world.state();
@@ -135,8 +139,8 @@ impl<T: MultiMeshInstance> Chunks<T> {
         Some((self.store.items().handle(id), distance as f32))
     }
 
-    /// The instances whose origins are in a box, which is in the first node's space. In 2D their Z
-    /// is zero. It sees edits that are not uploaded yet.
+    /// The instances whose origins are in an AABB, which is in the first node's space. In 2D an
+    /// origin's Z is zero. Edits count even if they are not uploaded yet.
     pub fn within(&self, aabb: Aabb) -> Vec<Handle> {
         let mut world = self.world.state();
         self.store.settle(&mut world.partition);
@@ -152,8 +156,8 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// The instance under a point of the node's viewport and its distance in the world, as
     /// [`Crowd::pick`](super::Crowd::pick) gives them.
     ///
-    /// It takes the camera and the levels of the last frame, and the instances of the last upload or
-    /// query. One that has been removed since is never given.
+    /// Picking uses the camera and the levels of the last frame, and the instances of the last
+    /// upload or query. An instance that has been removed since then is never returned.
     pub fn pick(&self, point: Vector2) -> Option<(Handle, f32)> {
         let (id, distance) =
             self.world.state().pick(point, |id| self.store.items().get(id).is_some())?;
@@ -202,7 +206,8 @@ impl<T> Chunks<T> {
         self.get(handle).is_some()
     }
 
-    /// An instance to change. The next upload packs it again, and sends it if its record differs.
+    /// Borrows an instance mutably. The next upload packs it again, and sends it if its record
+    /// differs.
     pub fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
         self.store.get_mut(handle)
     }
@@ -222,7 +227,8 @@ impl<T> Chunks<T> {
         self.store.items().iter()
     }
 
-    /// Every instance to change. The next upload packs all again, and sends those that differ.
+    /// Iterates mutably over the instances. The next upload packs all of them again, and sends
+    /// those that differ.
     pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Handle, &mut T)> {
         self.store.iter_mut()
     }

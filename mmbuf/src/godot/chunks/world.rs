@@ -26,17 +26,18 @@ pub(super) struct World {
     pub(super) partition: Partition,
     bounds: Bounds,
     culling: Culling,
-    /// Whether the partition's AABBs must hold the nodes' meshes, whatever the bounds are.
+    /// Whether a ray has been cast. The partition's AABBs must then hold the nodes' meshes,
+    /// whatever the bounds are.
     has_rays: bool,
     levels: Vec<Level>,
-    /// The nodes that wait for an upload.
+    /// The nodes that become levels at the next upload.
     added: Vec<InstanceNode>,
     ranges: Ranges,
     outlook: Outlook,
     detail: Detail,
     shared: Shared,
     allowance: Allowance,
-    /// Why the last send has failed. Each frame tries again.
+    /// Why the last send failed. Each frame tries again.
     error: Option<Error>,
 }
 
@@ -64,7 +65,8 @@ impl World {
     }
 
     pub(super) fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) {
-        if self.ranges.set_viewpoint(viewpoint) && !self.levels.is_empty() {
+        let has_changed = self.ranges.set_viewpoint(viewpoint);
+        if has_changed && !self.levels.is_empty() {
             request_frame();
         }
     }
@@ -73,7 +75,7 @@ impl World {
         self.levels.iter().map(|level| &level.template.node).chain(&self.added)
     }
 
-    /// Checks the bounds and the nodes for an upload, and takes them in.
+    /// Checks the bounds and the nodes for an upload, and then applies them.
     pub(super) fn prepare(&mut self, bounds: Bounds) -> Result<(), Error> {
         bounds.validate()?;
         for (index, node) in self.nodes().enumerate() {
@@ -83,22 +85,25 @@ impl World {
         self.levels
             .extend(self.added.drain(..).map(|node| Level::new(Template::new(node, self.layout))));
         self.follow_nodes(None);
-        // With a render thread, no chunk can show in time that the engine wants motion vectors.
+        // With a render thread, mmbuf cannot learn from a chunk in time that the engine wants
+        // motion vectors, so the last frame's records are always kept.
         let Renderer { has_device, threaded, .. } = Renderer::get();
         self.partition.keeps_motion |=
             has_device && threaded && self.layout.transform == TransformFormat::Transform3d;
         Ok(())
     }
 
-    /// Restyles the chunks as the nodes are now, and lists those whose levels may have changed.
-    /// Returns whether any must be sent.
+    /// Restyles the chunks to match the nodes, and queues the chunks whose levels may have changed.
+    /// Returns whether any chunk must be sent.
     fn follow_nodes(&mut self, views: Option<&mut Views>) -> bool {
         let mut must_resend = false;
         // All levels share one AABB, so that a chunk is measured once and fades at one distance.
         let mut meshes = Aabb::default();
         for level in &mut self.levels {
             must_resend |= level.follow_node();
-            meshes = level.template.style.iter().fold(meshes, |all, it| all.union(it.mesh_aabb));
+            if let Some(style) = &level.template.style {
+                meshes = meshes.union(style.mesh_aabb);
+            }
         }
         let facts = BoundsFacts { mesh: Some(meshes), ..BoundsFacts::default() };
         let culling = Culling::choose(self.bounds, facts).unwrap_or(self.culling);
@@ -108,8 +113,8 @@ impl World {
             self.partition.resend();
         }
         let measured = culling.mesh_to_measure(false).unwrap_or_default();
-        must_resend |=
-            self.partition.set_mesh(if self.has_rays { measured.union(meshes) } else { measured });
+        let mesh = if self.has_rays { measured.union(meshes) } else { measured };
+        must_resend |= self.partition.set_mesh(mesh);
 
         self.find_outlook(views);
         self.detail.look(&self.outlook, |index| {
@@ -150,10 +155,12 @@ impl World {
 
     fn send_chunks(&mut self) -> Result<(), Error> {
         self.allowance.set(self.partition.in_order().len() * most_at_once(&self.outlook.bands))?;
-        let (culling, layout) = (self.culling, self.layout);
+        let culling = self.culling;
+        let layout = self.layout;
         let mesh = culling.mesh_to_measure(false);
         let is_measured = mesh == Some(self.partition.mesh());
-        let (mut result, mut may_be_recut) = (Ok(()), false);
+        let mut result = Ok(());
+        let mut may_be_recut = false;
         self.partition.send(|index, chunk| {
             self.detail.place(index, chunk, layout);
             let mut bounds = BoundsBuilder::new(mesh.filter(|_| !is_measured));
@@ -167,8 +174,10 @@ impl World {
             };
             let mut sent = Ok(());
             for (node, level) in self.levels.iter_mut().enumerate() {
-                for (part, share) in self.detail.shares(index, node).into_iter().enumerate() {
-                    sent = sent.and(level.send(&update, part, share, &mut self.shared));
+                let shares = self.detail.shares(index, node);
+                for (share_index, share) in shares.into_iter().enumerate() {
+                    let share_sent = level.send(&update, share_index, share, &mut self.shared);
+                    sent = sent.and(share_sent);
                 }
             }
             may_be_recut |= chunk.unsent.is_reordered || !chunk.unsent.has_records();
@@ -184,7 +193,11 @@ impl World {
         result
     }
 
-    pub(super) fn pick(&mut self, point: Vector2, lives: impl Fn(Id) -> bool) -> Option<(Id, f32)> {
+    pub(super) fn pick(
+        &mut self,
+        point: Vector2,
+        is_alive: impl Fn(Id) -> bool,
+    ) -> Option<(Id, f32)> {
         if !self.levels.is_empty() {
             self.mesh_for_rays();
         }
@@ -194,7 +207,9 @@ impl World {
                 |aabb| aim.enter(aabb),
                 |index, chunk| {
                     let is_drawn = level.drawn(index)?;
-                    aim.cast(&chunk.records, |slot| is_drawn(slot) && lives(chunk.members[slot].id))
+                    aim.cast(&chunk.records, |slot| {
+                        is_drawn(slot) && is_alive(chunk.members[slot].id)
+                    })
                 },
             );
             Some((&level.template, hit?))
@@ -224,7 +239,8 @@ impl Watcher for World {
         if self.levels.is_empty() {
             return None;
         }
-        if self.follow_nodes(Some(views)) || self.error.is_some() {
+        let must_send = self.follow_nodes(Some(views));
+        if must_send || self.error.is_some() {
             // The next upload tries again too, and returns the error.
             let _ = self.send();
         }

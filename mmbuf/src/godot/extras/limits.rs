@@ -11,7 +11,7 @@ const ENTRIES_PER_OBJECT: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
-    /// Of a texture, in texels.
+    /// The largest side of a texture, in texels.
     pub(super) largest_side: usize,
     /// How many objects can have instance uniforms.
     pub(super) readers: usize,
@@ -27,15 +27,16 @@ impl Limits {
             let os = Os::singleton();
             match RenderingServer::singleton().get_rendering_device() {
                 Some(device) => Self {
-                    // An `Image` holds no more than this squared.
+                    // An `Image` holds at most 16,384 × 16,384 texels.
                     largest_side: device.limit_get(Limit::MAX_TEXTURE_SIZE_2D).min(16_384) as usize,
                     readers: readers.max(256),
                 },
-                // The Compatibility renderer tells neither, so these are what any such GPU has.
+                // The Compatibility renderer reports neither limit, so these are the least that a
+                // GPU of each platform has.
                 None if os.has_feature("pc") => {
                     Self { largest_side: 8192, readers: readers.min(256) }
                 }
-                // Its shaders declare room for 16 objects, and WebGL reads no farther.
+                // On the web its shaders declare room for 16 objects, and WebGL reads no farther.
                 None if os.has_feature("web") => {
                     Self { largest_side: 4096, readers: readers.min(16) }
                 }

@@ -22,8 +22,9 @@ pub(super) struct Binding<'a> {
 }
 
 impl Binding<'_> {
-    /// Always false in the editor, where only the server has the texture.
-    pub(super) fn is_in(self, material: &ShaderMaterial) -> bool {
+    /// Whether the material has this texture. In the editor it never has, since only the server is
+    /// given the texture there.
+    pub(super) fn is_bound_to(self, material: &ShaderMaterial) -> bool {
         let bound = material.get_shader_parameter(&self.uniforms.texture);
         bound.object_id() == Some(self.texture.instance_id())
     }
@@ -31,12 +32,12 @@ impl Binding<'_> {
     pub(super) fn bind(self, mut material: Gd<ShaderMaterial>) {
         let Uniforms { texture, is_shared } = self.uniforms;
         if is_editor_hint() {
-            // The material itself would be saved with the texture in it.
+            // A parameter that is set on the resource would be saved with it, texture and all.
             let mut server = RenderingServer::singleton();
             let rid = material.get_rid();
             server.material_set_param(rid, texture, &self.texture.get_rid().to_variant());
             server.material_set_param(rid, is_shared, &self.is_shared.to_variant());
-        } else if !self.is_in(&material) {
+        } else if !self.is_bound_to(&material) {
             material.set_shader_parameter(texture, &self.texture.to_variant());
             material.set_shader_parameter(is_shared, &self.is_shared.to_variant());
         }

@@ -1,7 +1,8 @@
 //! Carries `#[extra]` fields to materials.
 //!
 //! All nodes that draw one struct share a texture, so that they can share materials. A material
-//! that is given by hand has no node to say where its extras start, and gets a texture of its own.
+//! that is passed to `set_material` has no node to say where its extras start, so it gets a texture
+//! of its own.
 
 mod limits;
 mod materials;
@@ -27,14 +28,16 @@ use texture::{Contents, ExtrasTexture, Reader};
 
 #[derive(Default)]
 struct Textures {
-    /// By the name of their uniform.
+    /// The shared textures, by the name of their uniform.
     shared: HashMap<String, Rc<RefCell<Contents>>>,
-    /// How many uploaders with no node have a texture. At least one object draws each.
+    /// How many uploaders with no node have a texture. Each counts as one reader, since at least
+    /// one object draws it.
     nodeless: usize,
 }
 
 thread_local! {
-    /// A node goes on drawing its extras after its uploader is dropped, so they are kept here.
+    /// A node goes on drawing its extras after its uploader is dropped, so the textures' contents
+    /// are kept here.
     static TEXTURES: ManuallyDrop<RefCell<Textures>> = ManuallyDrop::default();
 }
 
@@ -52,16 +55,18 @@ pub(super) struct Extras {
     words: usize,
     /// The texture for the node's materials, and the node's region of it.
     shared: Option<(ExtrasTexture, Reader)>,
-    /// Whether mmbuf draws in the node's place, with an instance or an item that goes with this.
+    /// Whether mmbuf draws in the node's place, with an instance or a canvas item that is freed
+    /// together with these extras.
     has_own_drawing: bool,
     /// The material that a 2D node was last drawn with.
     canvas_material: Option<Rid>,
+    /// The texture for `materials`, and for extras that have no node.
     own: Option<ExtrasTexture>,
-    /// Whether this is counted among `Textures::nodeless`.
+    /// Whether these extras are counted in `Textures::nodeless`.
     is_nodeless: bool,
-    /// The materials that were given by hand, and whether each has been bound.
+    /// The materials that were passed to `set_material`, and whether each has been bound.
     materials: Vec<(InstanceId, bool)>,
-    /// A copy of the words, where both textures need them.
+    /// A copy of the words for `own`, made only while `shared` needs them too.
     own_words: Vec<u32>,
 }
 
@@ -77,7 +82,7 @@ impl Extras {
         Some(Self::new(name, uniforms, extra_words::<T>(), is_editor_hint()))
     }
 
-    /// Extras of the same struct, for an instance or an item of mmbuf's.
+    /// Extras of the same struct, for an instance or a canvas item that mmbuf has made.
     pub(super) fn for_own_drawing(&self) -> Self {
         Self::new(self.name.clone(), self.uniforms.clone(), self.words, true)
     }
@@ -106,7 +111,8 @@ impl Extras {
         self.materials.push((material.instance_id(), false));
     }
 
-    /// The most instances whose extras fit. It is an error if a new drawing has no room.
+    /// The most instances whose extras fit in a texture. Fails if these extras are new, and the
+    /// renderer has no room for another object with instance uniforms.
     pub(super) fn limit(&self) -> Result<usize, Error> {
         let Limits { largest_side, readers } = Limits::get();
         let is_new = self.shared.is_none() && self.own.is_none();
@@ -116,8 +122,8 @@ impl Extras {
         Ok(largest_side * largest_side / self.words)
     }
 
-    /// Takes the front of `words` as the extras of `count` instances in so many slots. Other words
-    /// take their place.
+    /// Takes the extras of `count` instances from the start of `words`, and makes room for `slots`
+    /// instances. Afterwards `words` holds stale words, to be written over.
     pub(super) fn set(
         &mut self,
         drawing: Option<NodeDrawing<'_>>,
@@ -125,7 +131,8 @@ impl Extras {
         count: usize,
         slots: usize,
     ) {
-        let (live, size) = (count * self.words, slots * self.words);
+        let live = count * self.words;
+        let size = slots * self.words;
         let Some(reader) = drawing.and_then(reader_of) else {
             if self.shared.is_none() && !self.is_nodeless {
                 self.is_nodeless = true;
@@ -152,10 +159,12 @@ impl Extras {
 
     fn set_own(&mut self, words: &mut Vec<u32>, live: usize, size: usize) {
         let new = || ExtrasTexture::new(Contents::new(Limits::get().largest_side));
-        self.own.get_or_insert_with(new).contents.borrow_mut().atlas.set(None, words, live, size);
+        let own = self.own.get_or_insert_with(new);
+        own.contents.borrow_mut().atlas.set(None, words, live, size);
     }
 
-    /// Sends what has changed, and binds it to the materials that the coming frame draws with.
+    /// Sends what has changed, and binds the textures to the materials that the coming frame draws
+    /// with.
     pub(super) fn send(
         &mut self,
         drawing: Option<NodeDrawing<'_>>,
@@ -166,20 +175,24 @@ impl Extras {
             let binding =
                 Binding { uniforms: &self.uniforms, texture: &own.texture, is_shared: false };
             self.materials.retain_mut(|(id, was_bound)| {
-                // A material that has been given another texture since serves someone else now.
-                let material = Gd::<ShaderMaterial>::try_from_instance_id(*id).ok();
-                let material =
-                    material.filter(|it| !*was_bound || is_editor_hint() || binding.is_in(it));
+                let Ok(material) = Gd::<ShaderMaterial>::try_from_instance_id(*id) else {
+                    return false;
+                };
+                // A material that has been given another texture since then serves someone else.
+                if *was_bound && !is_editor_hint() && !binding.is_bound_to(&material) {
+                    return false;
+                }
                 *was_bound = true;
-                for pass in passes(material.clone().map(Gd::upcast)) {
+                for pass in passes(Some(material.upcast())) {
                     binding.bind(pass);
                 }
-                material.is_some()
+                true
             });
         }
         let Some((shared, _)) = &mut self.shared else { return };
         shared.send();
-        let Some(((node, rid), multimesh)) = drawing.zip(multimesh) else { return };
+        let Some((node, rid)) = drawing else { return };
+        let Some(multimesh) = multimesh else { return };
         let binding =
             Binding { uniforms: &self.uniforms, texture: &shared.texture, is_shared: true };
         node.each_pass(multimesh, |pass| binding.bind(pass));
@@ -187,7 +200,8 @@ impl Extras {
         let material = canvas_material(node.clone().upcast()).map(|material| material.get_rid());
         if material != self.canvas_material {
             self.canvas_material = material;
-            // An item does not notice the instance uniforms of a material that its parent gets.
+            // A canvas item does not notice the instance uniforms of a material that its parent
+            // gets, until this setter is called again.
             let inherits = self.has_own_drawing || node.get_use_parent_material();
             RenderingServer::singleton().canvas_item_set_use_parent_material(rid, inherits);
         }
@@ -206,7 +220,7 @@ impl Drop for Extras {
         drop(texture);
         with_textures(|Textures { shared, .. }| {
             shared.retain(|_, contents| {
-                Rc::strong_count(contents) > 1 || is_read(&mut contents.borrow_mut())
+                Rc::strong_count(contents) > 1 || has_live_readers(&mut contents.borrow_mut())
             });
             // Hot reloading runs no destructor of a thread local.
             shared.shrink_to_fit();
@@ -218,7 +232,7 @@ fn reader_of((node, rid): NodeDrawing<'_>) -> Option<Reader> {
     Some(Reader { rid, node: node.id()?, is_2d: matches!(node, InstanceNode::Canvas(_)) })
 }
 
-fn is_read(contents: &mut Contents) -> bool {
+fn has_live_readers(contents: &mut Contents) -> bool {
     contents.forget_freed_nodes();
     contents.atlas.len() > 0
 }

@@ -24,7 +24,7 @@ pub(super) struct Reader {
 /// What a texture holds. It has no reference to the engine's objects, so it can outlive both its
 /// uploaders and the engine.
 pub(super) struct Contents {
-    /// The only region of a texture that is not shared has no reader.
+    /// A texture that is not shared has a single region, whose key is `None`.
     pub(super) atlas: Atlas<Option<Reader>>,
     texture: Option<InstanceId>,
 }
@@ -44,7 +44,8 @@ pub(super) struct ExtrasTexture {
     pub(super) contents: Rc<RefCell<Contents>>,
     pub(super) texture: Gd<Texture2DArray>,
     start_uniform: StringName,
-    /// An array for each layer of this frame and the last, which a render thread may still read.
+    /// The arrays of the layers sent in this frame, and those of the last frame, which a render
+    /// thread may still be reading.
     texels: [Vec<PackedByteArray>; 2],
 }
 
@@ -52,7 +53,8 @@ impl ExtrasTexture {
     pub(super) fn new(contents: Rc<RefCell<Contents>>) -> Self {
         let alive = contents.borrow().texture.and_then(|id| Gd::try_from_instance_id(id).ok());
         let texture = alive.unwrap_or_else(|| {
-            let (texture, contents) = (Texture2DArray::new_gd(), &mut *contents.borrow_mut());
+            let texture = Texture2DArray::new_gd();
+            let contents = &mut *contents.borrow_mut();
             contents.texture = Some(texture.instance_id());
             contents.atlas.forget_texture();
             texture
@@ -60,7 +62,8 @@ impl ExtrasTexture {
         Self { contents, texture, start_uniform: EXTRAS_START.into(), texels: Default::default() }
     }
 
-    /// Sends the layers that any uploader has changed, and tells their drawings where they start.
+    /// Sends the layers that any uploader has changed, and tells each drawing where its region
+    /// starts.
     pub(super) fn send(&mut self) {
         let contents = &mut *self.contents.borrow_mut();
         if !contents.atlas.is_changed() {
@@ -74,7 +77,8 @@ impl ExtrasTexture {
             let Some(reader) = reader.filter(|reader| reader.node.lookup_validity()) else {
                 return;
             };
-            let (uniform, start) = (&self.start_uniform, &(start as i32).to_variant());
+            let uniform = &self.start_uniform;
+            let start = &(start as i32).to_variant();
             if reader.is_2d {
                 server.canvas_item_set_instance_shader_parameter(reader.rid, uniform, start);
             } else {
@@ -96,7 +100,8 @@ impl ExtrasTexture {
         }
         for (sent, layer) in atlas.changed_layers().enumerate() {
             // With no render thread, the engine has let go of the array when the call returns.
-            let (arrays, index) = (&mut self.texels[0], if threaded { sent } else { 0 });
+            let index = if threaded { sent } else { 0 };
+            let arrays = &mut self.texels[0];
             arrays.resize_with(arrays.len().max(index + 1), PackedByteArray::new);
             if let Some(image) = layer_image(atlas, layer, &mut arrays[index]) {
                 server.texture_2d_update(self.texture.get_rid(), &image, layer as i32);

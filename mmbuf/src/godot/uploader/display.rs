@@ -1,4 +1,5 @@
-//! Shows a timeline in one MultiMesh that others can reach too: its owner, AABB and motion vectors.
+//! Shows a timeline in a MultiMesh that other code can write to as well, and looks after the
+//! MultiMesh's owner, AABB and motion vectors.
 
 use godot::classes::MultiMesh;
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
@@ -31,7 +32,7 @@ use crate::plan::slots::{fill_spares, hide_non_finite};
 use crate::plan::storage::Storage;
 use crate::plan::timeline::{Clock, Due, Timeline};
 
-/// What an upload must keep to, as found before it is packed.
+/// The constraints on an upload, which are found before it is packed.
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
     bounds: Bounds,
@@ -44,7 +45,7 @@ pub(super) struct Rules {
     pub(super) old_capacity: usize,
 }
 
-/// The last upload, and what its AABB was last chosen by.
+/// The count of the last upload, and the inputs that last decided its AABB.
 #[derive(Clone, Copy)]
 struct Shown {
     count: usize,
@@ -57,16 +58,16 @@ pub(super) struct Display {
     layout: Layout,
     output: Output,
     scratch: Scratch,
-    reader: BoundsReader,
+    bounds_reader: BoundsReader,
     writer: Writer,
     shown: Shown,
-    /// It is kept only while instances can change slots under motion vectors.
+    /// The history is kept only while there are motion vectors and instances can change slots.
     motion: Option<Box<MotionHistory>>,
     quality: Option<PhysicsInterpolationQuality>,
 }
 
 impl Display {
-    /// `node` is the id of the node whose own copy the target is.
+    /// If the target is a node's own copy, `node` is the id of that node.
     pub(super) fn new(target: Target, layout: Layout, node: Option<i64>) -> Self {
         // Scenes save the buffer, so the editor gets no spares.
         let spares = if is_editor_hint() { Spares::None } else { Spares::Ahead };
@@ -75,7 +76,7 @@ impl Display {
             layout,
             output: Output::new(target, layout, spares),
             scratch: Scratch::default(),
-            reader: BoundsReader::new(layout.transform),
+            bounds_reader: BoundsReader::new(layout.transform),
             writer: Writer::new(node),
             shown: Shown { count: 0, bounds: Bounds::Auto, facts, culling: Culling::Engine },
             motion: None,
@@ -105,13 +106,13 @@ impl Display {
     }
 
     /// Whether the MultiMesh holds this display's last upload.
-    pub(super) fn owns(&self) -> bool {
+    pub(super) fn is_owner(&self) -> bool {
         with_owners(|owners| owners.is_owned_by(self.output.rid(), &self.writer))
     }
 
     pub(super) fn rules(&mut self, bounds: Bounds) -> Result<Rules, Error> {
         self.output.check()?;
-        let facts = self.reader.read(self.output.rid(), self.output.resource());
+        let facts = self.bounds_reader.read(self.output.rid(), self.output.resource());
         let culling = Culling::choose(bounds, facts)?;
         let is_resource = self.resource().is_some();
         Ok(Rules {
@@ -125,7 +126,8 @@ impl Display {
         })
     }
 
-    /// A canvas item keeps the rectangle of its first frame, which may come before an upload.
+    /// Sets an AABB that is known in advance. A canvas item keeps the rectangle of its first frame,
+    /// which may come before any upload.
     pub(super) fn prepare_first_frame(&mut self, rules: Rules) {
         if let Culling::Known(aabb) = rules.culling {
             self.output.set_aabb(ServerAabb::Set(aabb), &mut self.scratch);
@@ -160,7 +162,8 @@ impl Display {
             self.motion = None;
         }
         if needs_history {
-            let (motion, live) = (self.motion.get_or_insert_default(), current.live(self.layout));
+            let motion = self.motion.get_or_insert_default();
+            let live = current.live(self.layout);
             frame.is_reordered = motion.follow(timeline.keys(), indices, count);
             motion.mark_sent(live);
             if frame.is_reordered || self.output.capacity() != rules.old_capacity {
@@ -182,7 +185,7 @@ impl Display {
         timeline: &mut Timeline<Array>,
         clock: Option<Clock>,
     ) -> Option<Gd<MultiMesh>> {
-        // After an error the frame shows what it did, and the next upload returns the same error.
+        // After an error the frame stays as it was, and the next upload returns the same error.
         let mut has_new_aabb = self.follow_mesh(timeline).unwrap_or(false);
         if let Some(clock) = clock {
             let due = timeline.due(clock);
@@ -195,14 +198,14 @@ impl Display {
         if has_new_aabb { self.output.canvas_resource() } else { None }
     }
 
-    /// Gives the MultiMesh up. Returns false if that must wait for the end of the frame.
+    /// Gives up the MultiMesh. Returns false if the release must wait for the end of the frame.
     pub(super) fn release(
         &mut self,
         timeline: &mut Timeline<Array>,
         node: Option<&InstanceNode>,
         has_waited: bool,
     ) -> bool {
-        let owns = self.owns();
+        let owns = self.is_owner();
         let release = decide(ReleaseFacts {
             owns,
             users: users(self.resource(), node),
@@ -216,7 +219,8 @@ impl Display {
         if owns {
             with_owners(|owners| owners.release(self.output.rid()));
         }
-        // With no memory for either step, the MultiMesh keeps its spare slots and its AABB.
+        // If sending or restoring runs out of memory, the MultiMesh keeps its spare slots and its
+        // AABB.
         let due = timeline.finish();
         if release == Release::Restore {
             let _ = self.send(timeline, due);
@@ -239,7 +243,8 @@ impl Display {
 
     /// Becomes the owner of the contents, and returns the AABB to send with them.
     fn claim(&mut self, aabb: ServerAabb) -> ServerAabb {
-        let (rid, sets_aabb) = (self.output.rid(), matches!(aabb, ServerAabb::Set(_)));
+        let rid = self.output.rid();
+        let sets_aabb = matches!(aabb, ServerAabb::Set(_));
         let claim = with_owners(|owners| owners.claim(rid, &mut self.writer, sets_aabb));
         if claim.is_takeover {
             self.output.prepare_to_overwrite();
@@ -271,7 +276,7 @@ impl Display {
         if self.resource().is_none() {
             return Ok(false);
         }
-        let facts = self.reader.read(self.output.rid(), self.output.resource());
+        let facts = self.bounds_reader.read(self.output.rid(), self.output.resource());
         let culling = Culling::choose(self.shown.bounds, facts)?;
         let old = self.shown;
         self.shown = Shown { facts, culling, ..old };
@@ -283,7 +288,9 @@ impl Display {
             return Ok(false);
         }
         let mut bounds = BoundsBuilder::new(self.mesh_to_measure());
-        if let Some(multimesh) = self.resource().filter(|_| timeline.current().is_none()) {
+        if timeline.current().is_none()
+            && let Some(multimesh) = self.resource()
+        {
             measure(read_back(multimesh, self.layout)?.as_slice(), self.layout, &mut bounds);
         }
         let measured = timeline.aabb(bounds.mesh).or(bounds.build());
@@ -291,7 +298,7 @@ impl Display {
         Ok(true)
     }
 
-    /// Returns whether the AABB may have changed.
+    /// Sends the frame that is due. Returns whether the AABB may have changed.
     fn send(&mut self, timeline: &mut Timeline<Array>, due: Due) -> Result<bool, Error> {
         if due == Due::Nothing {
             return Ok(false);
@@ -319,7 +326,8 @@ impl Display {
         fraction: f32,
         around_both: Option<Aabb>,
     ) -> Result<Paths, Error> {
-        let (layout, count) = (self.layout, self.shown.count);
+        let layout = self.layout;
+        let count = self.shown.count;
         let quality =
             self.quality.or_else(|| Some(self.resource()?.get_physics_interpolation_quality()));
         let slerp = quality == Some(PhysicsInterpolationQuality::HIGH);
@@ -327,20 +335,20 @@ impl Display {
         let mut paths = Paths::Straight;
         let mut write = |timeline: &Timeline<Array>, first: usize, out: &mut [f32]| {
             let Some(between) = timeline.between(fraction, slerp) else { return };
-            let found = between.write(first, out);
-            if found == Paths::Curved {
+            let written = between.write(first, out);
+            if written == Paths::Curved {
                 measure(out, layout, &mut curves);
             }
-            paths = paths.max(found);
+            paths = paths.max(written);
         };
-        let is_streamed = self.may_stream(timeline)
-            && self.motion.is_none()
-            && self
-                .output
-                .stream(count, &mut self.scratch, |first, out| write(timeline, first, out))?;
+        let mut is_streamed = false;
+        if self.may_stream(timeline) && self.motion.is_none() {
+            let fill = |first, out: &mut [f32]| write(timeline, first, out);
+            is_streamed = self.output.stream(count, &mut self.scratch, fill)?;
+        }
         let mut whole = None;
         if !is_streamed {
-            let array = whole.insert(timeline.take_buffer());
+            let mut array = timeline.take_buffer();
             array.try_resize(self.capacity() * layout.stride())?;
             let floats = array.as_mut_slice();
             write(timeline, 0, &mut floats[..count * layout.stride()]);
@@ -348,6 +356,7 @@ impl Display {
                 hide_non_finite(&mut floats[..count * layout.stride()], layout, |_, _| {});
             }
             fill_spares(floats, layout, count);
+            whole = Some(array);
         }
         let measured = around_both.into_iter().chain(curves.build()).reduce(Aabb::union);
         match whole {
@@ -355,13 +364,14 @@ impl Display {
                 self.send_whole(&array, measured)?;
                 timeline.give_buffer(array);
             }
-            // Setting the AABB, even to the same, is what makes lights draw their shadows again.
+            // Lights draw their shadows again only if the AABB is set, even to the same value.
             None => self.output.set_aabb(self.server_aabb(measured), &mut self.scratch),
         }
         Ok(paths)
     }
 
-    /// Streaming leaves no whole array in which to find neighbours or to measure the engine's bounds.
+    /// Streaming leaves no whole array. The engine needs one to compute its own bounds, and
+    /// `hide_non_finite` needs one to find an instance's neighbours.
     fn may_stream(&self, timeline: &Timeline<Array>) -> bool {
         Output::gains_by_streaming(self.shown.count)
             && self.shown.culling != Culling::Engine

@@ -1,8 +1,8 @@
 //! Joins the stages for an uploader: pack, `Timeline` and `Output`.
 //!
-//! Each upload has the same steps. `begin` makes the checks that need no records. The instances are
-//! packed, and `accept` takes the last memory that can be lacking. Nothing that is drawn has changed
-//! so far. The records then join the timeline, and the display shows them.
+//! Each upload has the same steps: `begin` makes the checks that need no records, the instances are
+//! packed, and `accept` makes the last allocations that can fail. Up to there, nothing that is
+//! drawn has changed. The records then join the timeline, and the display shows them.
 
 use godot::classes::multi_mesh::PhysicsInterpolationQuality;
 use godot::classes::{MultiMesh, ShaderMaterial};
@@ -40,7 +40,7 @@ pub(super) struct Settings {
 
 pub(super) struct Feed {
     layout: Layout,
-    /// It comes before the display, so that a preview is freed before the MultiMesh that it draws.
+    /// This field comes before `display`, so that a preview is freed before the MultiMesh it draws.
     own_copy: Option<OwnCopy>,
     packer: Packer,
     timeline: Timeline<Array>,
@@ -57,11 +57,13 @@ impl Feed {
     ) -> Self {
         let node = own_copy.as_ref().and_then(|own| own.node().id()).map(InstanceId::to_i64);
         let display = Display::new(target, layout, node);
-        let (packer, timeline) = (Packer::default(), Timeline::new(layout));
+        let packer = Packer::default();
+        let timeline = Timeline::new(layout);
         Self { layout, own_copy, packer, timeline, display, extras }
     }
 
-    /// Does what should not wait for the first upload. That upload returns any error.
+    /// Sets up the node and its AABB ahead of the first upload, which returns any error in doing
+    /// so.
     pub(super) fn attach(&mut self, bounds: Bounds) {
         if let Ok(rules) = self.begin(bounds) {
             self.display.prepare_first_frame(rules);
@@ -87,7 +89,8 @@ impl Feed {
     }
 
     pub(super) fn set_interpolation_fraction(&mut self, fraction: Option<f32>) {
-        if self.timeline.set_own_fraction(fraction) {
+        let needs_frame = self.timeline.set_own_fraction(fraction);
+        if needs_frame {
             request_frame();
         }
     }
@@ -148,8 +151,11 @@ impl Feed {
         }));
         let Records { buffer, bounds, .. } = &mut records;
         let packed = self.packer.pack(items, settings.order, buffer, bounds, rules.limit);
-        // An endless iterator must not leave its keys behind.
-        records.count = packed.inspect_err(|_| *keys = Vec::new())?;
+        if packed.is_err() {
+            // An endless iterator must not leave its keys behind.
+            *keys = Vec::new();
+        }
+        records.count = packed?;
         self.timeline.link_keys()?;
         self.accept(&mut records, rules)?;
         self.timeline.push_keyed(records, self.packer.indices(), lanes, clock);
@@ -164,7 +170,8 @@ impl Feed {
         let rules = self.begin(settings.bounds)?;
         batch.check(rules.limit)?;
         let mut records = self.timeline.empty_records(rules.mesh);
-        if let Some(unused) = batch.drain_into(&mut records, settings.order, &mut self.packer)? {
+        let unused = batch.drain_into(&mut records, settings.order, &mut self.packer)?;
+        if let Some(unused) = unused {
             self.timeline.give_buffer(unused);
         }
         self.accept(&mut records, rules)?;
@@ -181,7 +188,7 @@ impl Feed {
             rules.limit = rules.limit.with_extras(extras.limit()?);
         }
         rules.limit.check(self.display.capacity())?;
-        if self.timeline.has_history() && !self.display.owns() {
+        if self.timeline.has_history() && !self.display.is_owner() {
             self.timeline.forget_history();
         }
         Ok(rules)
@@ -230,11 +237,10 @@ impl Feed {
         })
     }
 
-    /// Moves on to a new copy, if the node has been given another MultiMesh.
+    /// Switches to a new copy if the node has been given another MultiMesh.
     fn follow_node(&mut self) -> Result<(), Error> {
-        let (Some(own), Some(ours)) = (&mut self.own_copy, self.display.resource()) else {
-            return Ok(());
-        };
+        let Some(own) = &mut self.own_copy else { return Ok(()) };
+        let Some(ours) = self.display.resource() else { return Ok(()) };
         own.node().check(self.layout.transform)?;
         if let Some(copy) = own.follow(ours) {
             self.display.release(&mut self.timeline, Some(own.node()), true);
@@ -253,13 +259,15 @@ impl Feed {
 
 impl Watcher for Feed {
     fn before_draw(&mut self, _views: &mut Views) -> Option<Gd<MultiMesh>> {
-        if is_editor_hint()
-            && self.follow_node().is_err()
-            && let Some(own) = &mut self.own_copy
-        {
-            own.end_preview();
+        if is_editor_hint() {
+            let followed = self.follow_node();
+            if followed.is_err()
+                && let Some(own) = &mut self.own_copy
+            {
+                own.end_preview();
+            }
         }
-        if !self.display.owns() {
+        if !self.display.is_owner() {
             self.timeline.forget_history();
             return None;
         }
@@ -274,7 +282,8 @@ impl Watcher for Feed {
 
     fn release(&mut self, has_waited: bool) -> bool {
         let node = self.own_copy.as_ref().map(OwnCopy::node);
-        // A node outside the tree may be half destroyed, until the end of the frame shows otherwise.
+        // A node outside the tree may be half destroyed. It is known to be whole only if it is
+        // still alive at the end of the frame.
         let is_whole = has_waited || !node.is_some_and(InstanceNode::is_outside_tree);
         let is_released = self.display.release(&mut self.timeline, node, has_waited);
         if is_whole {

@@ -1,4 +1,4 @@
-//! The front for instances that are uploaded whole.
+//! [`Uploader`], for instances that are all uploaded and drawn together.
 
 mod display;
 mod feed;
@@ -28,18 +28,23 @@ use crate::plan::limit::{check_extras, godot4_layout};
 use feed::{Feed, Settings};
 use own_copy::OwnCopy;
 
-/// Feeds one MultiMesh every frame, and looks after its formats, capacity, bounds and interpolation.
+/// Feeds one MultiMesh every frame, and looks after its formats, capacity, bounds and
+/// interpolation.
 ///
-/// A steady frame packs straight into the engine's array, and allocates nothing. After an error,
-/// or a panic in your code, the MultiMesh shows what it did and the uploader is still usable.
+/// An upload packs straight into the engine's array, and allocates nothing while the count is
+/// steady. After an error, or a panic in your code, the MultiMesh shows what it showed before and
+/// the uploader is still usable.
 ///
-/// Dropping it changes nothing that is drawn. A resource gets the exact count and the engine's own
-/// bounds back, and a RID is left as it is.
+/// Dropping an uploader changes nothing that is drawn. A resource gets the exact count and the
+/// engine's own bounds back, and a RID is left as it is.
 ///
-/// An uploader belongs to the main thread. It can be made, set up and dropped on another, as when a
-/// scene is loaded in the background. There an upload returns [`Error::NotMainThread`]. Once the main
-/// thread has had the uploader, its other methods panic there, except `set_bounds` and `set_order`.
-/// It is not `Send`, so in Bevy it goes in a non-send resource, which systems take as `NonSendMut`.
+/// An uploader belongs to the main thread. Another thread can make it, set it up and drop it, as
+/// when a scene is loaded in the background, but an upload there returns [`Error::NotMainThread`].
+/// Once the main thread has made the uploader or uploaded with it, its other methods panic on any
+/// other thread, except `set_bounds` and `set_order`.
+///
+/// An uploader is not `Send`, so in Bevy it goes in a non-send resource, which systems take as
+/// `NonSendMut`.
 ///
 /// ```no_run
 /// use godot::classes::MultiMeshInstance3D;
@@ -77,7 +82,8 @@ pub struct Uploader<T> {
     instance: PhantomData<fn(&T)>,
 }
 
-/// The compiler names the user's line only if a public function itself makes this check.
+/// Each public function calls this check itself, since only then does the compiler's error name the
+/// user's line.
 const fn check_instances<T: MultiMeshInstance>() {
     check_extras::<T, T>();
     godot4_layout::<T>();
@@ -92,18 +98,19 @@ impl<T: MultiMeshInstance> Uploader<T> {
     pub fn for_node<N: MultiMeshNode<Base>, Base>(node: Gd<N>) -> Self {
         const { check_instances::<T>() };
         let target = Target::resource(MultiMesh::new_gd());
-        Self::with(target, Some(OwnCopy::new(N::__upcast(node))), Bounds::Auto)
+        Self::for_target(target, Some(OwnCopy::new(N::__upcast(node))), Bounds::Auto)
     }
 
-    /// An uploader for a resource in any state. Every node that has the resource shows the same.
+    /// An uploader for a resource, whatever its formats and contents are. Every node that has the
+    /// resource shows the same instances.
     pub fn new(multimesh: Gd<MultiMesh>) -> Self {
         const { check_instances::<T>() };
-        Self::with(Target::resource(multimesh), None, Bounds::Auto)
+        Self::for_target(Target::resource(multimesh), None, Bounds::Auto)
     }
 
     /// An uploader for a RID from `RenderingServer::multimesh_create`, which stays yours to free.
     ///
-    /// It cannot read the mesh's AABB: give that as [`Bounds::Mesh`].
+    /// The uploader cannot read the mesh's AABB from a RID, so give the AABB as [`Bounds::Mesh`].
     ///
     /// ```no_run
     /// # #[derive(mmbuf::MultiMeshInstance)]
@@ -117,12 +124,13 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// ```
     pub fn from_rid(rid: Rid, bounds: Bounds) -> Self {
         const { check_instances::<T>() };
-        Self::with(Target::Rid(rid), None, bounds)
+        Self::for_target(Target::Rid(rid), None, bounds)
     }
 
-    fn with(target: Target, own_copy: Option<OwnCopy>, bounds: Bounds) -> Self {
+    fn for_target(target: Target, own_copy: Option<OwnCopy>, bounds: Bounds) -> Self {
         let mut feed = Watched::new(Feed::new(target, T::LAYOUT, own_copy, Extras::of::<T>()));
-        // On another thread, as when a scene is loaded in the background, the first upload does this.
+        // On another thread, as when a scene is loaded in the background, this setup is left to the
+        // first upload.
         if let Ok(mut feed) = feed.enter() {
             feed.attach(bounds);
         }
@@ -169,8 +177,8 @@ impl<T: MultiMeshInstance> Uploader<T> {
         self.settings.order = order;
     }
 
-    /// Interpolates with this quality in place of the resource's `physics_interpolation_quality`. A bare
-    /// RID needs it for high quality, since the server has no getter for that.
+    /// Interpolates with this quality in place of the resource's `physics_interpolation_quality`. A
+    /// bare RID needs this call for high quality, since the server has no getter for the quality.
     pub fn set_physics_interpolation_quality(&mut self, quality: PhysicsInterpolationQuality) {
         self.feed.state().set_quality(quality);
     }
@@ -202,8 +210,8 @@ impl<T: MultiMeshInstance> Uploader<T> {
         self.feed.enter()?.upload(items, self.settings)
     }
 
-    /// Like [`upload`](Self::upload), packing on rayon's threads if there are enough instances. In the
-    /// editor it uses none, since they would not survive a hot reload.
+    /// Like [`upload`](Self::upload), packing on rayon's threads if there are enough instances. In
+    /// the editor it uses no threads, since they would not survive a hot reload.
     ///
     /// # Errors
     ///
@@ -227,8 +235,8 @@ impl<T: MultiMeshInstance> Uploader<T> {
     /// Interpolates each instance from its state at the same index of `previous`, under physics
     /// interpolation. Call it once in each physics tick.
     ///
-    /// With interpolation off it shows `current`. The bounds cover both states. Integer and `bool`
-    /// lanes do not interpolate, and a mirror flip snaps.
+    /// With interpolation off, the MultiMesh shows `current`. The bounds cover both states. Integer
+    /// and `bool` lanes do not interpolate, and a mirror flip snaps.
     ///
     /// # Errors
     ///
@@ -253,8 +261,9 @@ impl<T: MultiMeshInstance> Uploader<T> {
         )
     }
 
-    /// Interpolates each instance from its key's last upload in an earlier tick, in any order, under
-    /// physics interpolation. Call it in each physics tick, with every instance that is drawn.
+    /// Under physics interpolation, interpolates each instance from the state that its key last had
+    /// in an earlier tick. Call it in each physics tick, with every instance that is drawn, in any
+    /// order.
     ///
     /// A new key snaps, and a tick with no upload holds still. With interpolation off, or after an
     /// upload of another kind, every instance snaps.
@@ -281,8 +290,8 @@ impl<T: MultiMeshInstance> Uploader<T> {
         self.feed.enter()?.upload_keyed(items.into_iter(), self.settings, const { lanes_of::<T>() })
     }
 
-    /// Makes the next [`upload_keyed`](Self::upload_keyed) show this key in place with no interpolation, as
-    /// after a teleport.
+    /// Makes the next [`upload_keyed`](Self::upload_keyed) show this key in place with no
+    /// interpolation, as after a teleport.
     ///
     /// ```no_run
     /// # #[derive(mmbuf::MultiMeshInstance)]

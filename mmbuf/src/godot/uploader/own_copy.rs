@@ -23,15 +23,16 @@ impl OwnCopy {
         &self.node
     }
 
-    /// The node while it lives, and the instance or the canvas item that draws the MultiMesh.
+    /// The node, and the instance or canvas item that draws the MultiMesh. Returns `None` once the
+    /// node has been freed.
     pub(super) fn drawing(&self) -> Option<(&InstanceNode, Rid)> {
         self.node.get()?;
         let preview = self.preview.as_ref().map(|(drawing, _)| drawing.rid());
         Some((&self.node, preview.unwrap_or_else(|| self.node.drawing())))
     }
 
-    /// Makes the live node show `ours`. If the node has been given another MultiMesh, it gets a copy
-    /// of that instead, which is returned.
+    /// Makes the live node show `ours`. If the node has been given another MultiMesh, the node gets
+    /// a copy of that one instead, and the copy is returned.
     pub(super) fn follow(&mut self, ours: &Gd<MultiMesh>) -> Option<Gd<MultiMesh>> {
         let theirs = self.node.multimesh();
         if godot::init::is_editor_hint() {
@@ -41,7 +42,8 @@ impl OwnCopy {
         let node = self.node.id()?.to_i64();
         let copy = match theirs {
             Some(theirs) if theirs == *ours => return None,
-            // Two uploaders for one node would otherwise copy each other's in every frame.
+            // Two uploaders for one node would otherwise copy each other's MultiMesh in every
+            // frame.
             Some(theirs) if with_owners(|owners| owners.is_copy_for(theirs.get_rid(), node)) => {
                 return Some(theirs);
             }

@@ -1,4 +1,4 @@
-//! Leaves a MultiMesh drawing what it does, in a state that others can go on from.
+//! Leaves a MultiMesh in a state that other code can work with, without changing what it draws.
 
 use godot::classes::MultiMesh;
 use godot::obj::Gd;
@@ -18,7 +18,7 @@ use crate::plan::capacity::Spares;
 use crate::plan::release::{ResourceFacts, Users, restored};
 use crate::plan::slots::hide_non_finite;
 
-/// Who draws a MultiMesh, beside the uploader that has one reference to it.
+/// Infers who draws a MultiMesh from its reference count. One reference is the uploader's.
 pub(super) fn users(resource: Option<&Gd<MultiMesh>>, node: Option<&InstanceNode>) -> Users {
     match resource.map(|multimesh| multimesh.get_reference_count()) {
         None => Users::Unknown,
@@ -52,7 +52,8 @@ pub(super) fn restore(
         }
         return Ok(());
     }
-    let (layout, mut floats) = (layout_of(&multimesh), multimesh.get_buffer());
+    let layout = layout_of(&multimesh);
+    let mut floats = multimesh.get_buffer();
     floats.resize(restored.slots * layout.stride());
     hide_non_finite(floats.as_mut_slice(), layout, |_, _| {});
     let mut exact = Output::new(Target::resource(multimesh), layout, Spares::None);
@@ -64,7 +65,7 @@ pub(super) fn restore(
     Ok(())
 }
 
-/// Whether the engine would be interpolating the resource, had no upload turned that off.
+/// Whether the engine would be interpolating the resource if no upload had switched that off.
 pub(super) fn engine_should_interpolate(
     multimesh: &Gd<MultiMesh>,
     node: Option<&InstanceNode>,
