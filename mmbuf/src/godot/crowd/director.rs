@@ -4,12 +4,12 @@ use godot::builtin::{Rect2, Vector2, Vector3};
 use godot::classes::MultiMesh;
 use godot::obj::Gd;
 
-use super::level::Level;
+use super::level::{Level, PassKind};
 use crate::error::Error;
 use crate::godot::engine::frames::{Watcher, request_frame};
 use crate::godot::engine::node::InstanceNode;
 use crate::godot::engine::renderer::Renderer;
-use crate::godot::engine::tree::{clock, wanted_motion_vectors};
+use crate::godot::engine::tree::{cached_wants_motion_vectors, clock};
 use crate::godot::engine::views::Views;
 use crate::godot::extras::Extras;
 use crate::godot::ranges::Ranges;
@@ -31,9 +31,9 @@ pub(super) struct Settings {
     pub(super) culls: bool,
 }
 
-/// All that decides which instances a frame draws, beside the instances themselves.
+/// Everything that decides which instances a frame draws, apart from the instances themselves.
 #[derive(Default, PartialEq)]
-struct Question {
+struct Criteria {
     routes: Vec<Route>,
     distances: Distances,
     order: Order,
@@ -45,18 +45,18 @@ pub(super) struct Director {
     bounds: Bounds,
     population: Population,
     levels: Vec<Level>,
-    /// The pattern for each pass's own extras.
+    /// Each pass makes its own extras from these.
     extras: Option<Extras>,
     ranges: Ranges,
-    question: Question,
-    answered: Question,
-    /// For each level, the instances that can be seen and those that only shade.
+    criteria: Criteria,
+    last_criteria: Criteria,
+    /// For each level, the instances that can be seen and those that only cast shadows.
     lists: Vec<[Vec<u32>; 2]>,
     select: Select,
     sorted: Vec<u32>,
     motion: Option<Box<CrowdMotion>>,
     has_failed: bool,
-    /// What has failed just before a frame, for the next upload to return.
+    /// An error from just before a frame, which the next upload returns.
     error: Option<Error>,
 }
 
@@ -70,8 +70,8 @@ impl Director {
             levels: Vec::new(),
             extras,
             ranges: Ranges::default(),
-            question: Question::default(),
-            answered: Question::default(),
+            criteria: Criteria::default(),
+            last_criteria: Criteria::default(),
             lists: Vec::new(),
             select: Select::default(),
             sorted: Vec::new(),
@@ -91,7 +91,7 @@ impl Director {
         &mut self.population
     }
 
-    pub(super) fn change(&mut self, change: impl FnOnce(&mut Settings)) {
+    pub(super) fn change_settings(&mut self, change: impl FnOnce(&mut Settings)) {
         let old = self.settings;
         change(&mut self.settings);
         if self.settings != old {
@@ -100,12 +100,14 @@ impl Director {
     }
 
     pub(super) fn set_viewpoint(&mut self, viewpoint: Option<Vector3>) {
-        if self.ranges.set_viewpoint(viewpoint) {
+        let has_changed = self.ranges.set_viewpoint(viewpoint);
+        if has_changed {
             self.redraw();
         }
     }
 
-    /// Only a crowd that has had an upload is known to be on the main thread.
+    /// Requests a frame if there are instances. A crowd that has had no upload may be on another
+    /// thread, where it must not call the engine.
     pub(super) fn redraw(&self) {
         if self.population.len() > 0 {
             request_frame();
@@ -127,7 +129,9 @@ impl Director {
         for (index, level) in self.levels.iter().enumerate() {
             level.template.node.check_template(index, self.layout.transform)?;
         }
-        self.error.take().map_or(Ok(()), Err)?;
+        if let Some(error) = self.error.take() {
+            return Err(error);
+        }
         let mut limit = Limit::of(Renderer::get().stored_layout(self.layout));
         if let Some(extras) = &self.extras {
             limit = limit.with_extras(extras.limit()?);
@@ -154,50 +158,49 @@ impl Director {
         found
     }
 
-    /// Reads the nodes and the views. Returns whether a node has changed in a way that the
-    /// question does not show.
-    fn ask(&mut self, views: &mut Views) -> bool {
+    /// Reads the nodes and the views into the criteria. Returns whether a node has changed in a way
+    /// that the criteria do not show.
+    fn update_criteria(&mut self, views: &mut Views) -> bool {
         let mut must_send = false;
         for level in &mut self.levels {
             must_send |= level.follow_node(self.bounds);
         }
         let templates = self.levels.iter().map(|level| &level.template);
-        self.ranges.describe(templates, Some(views), &mut self.question.distances);
-        self.question.order = self.settings.order;
-        self.question.routes.resize_with(self.levels.len(), Route::default);
-        for (level, route) in self.levels.iter_mut().zip(&mut self.question.routes) {
-            *route = Route { volumes: std::mem::take(&mut route.volumes), ..Route::default() };
+        self.ranges.describe(templates, Some(views), &mut self.criteria.distances);
+        self.criteria.order = self.settings.order;
+        self.criteria.routes.resize_with(self.levels.len(), Route::default);
+        for (level, route) in self.levels.iter_mut().zip(&mut self.criteria.routes) {
+            // Only the memory of the volumes is reused.
+            let volumes = std::mem::take(&mut route.volumes);
+            *route = Route { volumes, ..Route::default() };
             route.bands = self.ranges.boundaries.bands_of(level.template.range());
             level.find_route(views, self.settings.culls, route);
         }
-        share_volumes(&mut self.question.routes);
+        share_volumes(&mut self.criteria.routes);
         must_send
     }
 
     /// Selects the instances of each level, and sends them.
-    fn answer(&mut self) -> Result<(), Error> {
-        let Question { routes, distances, order } = &self.question;
-        let (population, stride) = (&mut self.population, self.layout.stride());
+    fn select_and_send(&mut self) -> Result<(), Error> {
+        let Criteria { routes, distances, order } = &self.criteria;
+        let population = &mut self.population;
+        let stride = self.layout.stride();
         population.select(distances, routes, &mut self.lists);
         for ((level, route), lists) in self.levels.iter_mut().zip(routes).zip(&mut self.lists) {
             level.share_casters(route, lists);
         }
         let has_motion_vectors = self.layout.transform == TransformFormat::Transform3d
             && Renderer::get().has_device
-            && wanted_motion_vectors();
+            && cached_wants_motion_vectors();
         if has_motion_vectors {
             let seen = self.lists.iter().map(|[seen, _]| seen);
-            self.motion.get_or_insert_default().follow(
-                population,
-                seen,
-                self.levels[0].slerp(),
-                stride,
-            );
+            let motion = self.motion.get_or_insert_default();
+            motion.follow(population, seen, self.levels[0].slerp(), stride);
         } else {
             self.motion = None;
         }
         let mut result = Ok(());
-        for (level, [seen, shading]) in self.levels.iter_mut().zip(&self.lists) {
+        for (level, [seen, casters]) in self.levels.iter_mut().zip(&self.lists) {
             let mut seen = seen;
             if *order != Order::AsGiven {
                 self.select.sort(*order, seen.iter().map(|&index| population.origin(index)));
@@ -206,10 +209,10 @@ impl Director {
                 seen = &self.sorted;
             }
             let last_frame = self.motion.as_mut().map(|motion| motion.last_frame(seen, stride));
-            result =
-                result.and(level.send(false, population, (seen, last_frame), self.extras.as_ref()));
-            result =
-                result.and(level.send(true, population, (shading, None), self.extras.as_ref()));
+            let extras = self.extras.as_ref();
+            let sent_seen = level.send(PassKind::Seen, population, seen, last_frame, extras);
+            let sent_casters = level.send(PassKind::Casters, population, casters, None, extras);
+            result = result.and(sent_seen).and(sent_casters);
         }
         result
     }
@@ -219,14 +222,16 @@ impl Watcher for Director {
     fn before_draw(&mut self, views: &mut Views) -> Option<Gd<MultiMesh>> {
         let first = &self.levels[0].template.node;
         let has_moved = self.population.advance(|| clock(first.is_interpolated()));
-        let has_new_node = self.ask(views);
-        if has_moved || has_new_node || self.has_failed || self.question != self.answered {
-            self.error = self.answer().err();
+        let has_changed_node = self.update_criteria(views);
+        if has_moved || has_changed_node || self.has_failed || self.criteria != self.last_criteria {
+            self.error = self.select_and_send().err();
             self.has_failed = self.error.is_some();
-            std::mem::swap(&mut self.question, &mut self.answered);
+            std::mem::swap(&mut self.criteria, &mut self.last_criteria);
         }
         if self.extras.is_some() {
-            self.levels.iter_mut().for_each(Level::send_extras);
+            for level in &mut self.levels {
+                level.send_extras();
+            }
         }
         if self.population.timeline().follows_the_engine() {
             request_frame();

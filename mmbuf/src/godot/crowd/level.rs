@@ -18,39 +18,58 @@ use crate::plan::population::Population;
 use crate::plan::shading::cast_apart;
 
 pub(super) struct Level {
-    /// The instances that can be seen, and those that only cast shadows. They are freed before the
-    /// template's mesh, which they draw.
+    /// One pass of each `PassKind`. This field comes before `template`, so that the passes are
+    /// freed before the mesh that they draw.
     passes: [Option<Pass>; 2],
     pub(super) template: Template,
     bounds: Bounds,
     culling: Culling,
     was_unculled: bool,
-    /// Whether the second pass casts all shadows.
+    /// Whether the pass of casters casts all shadows, and the seen pass casts none.
     casts_apart: bool,
 }
 
-/// The shadows of each pass.
-fn shadows(casts_apart: bool) -> [ShadowCastingSetting; 2] {
-    let first = if casts_apart { ShadowCastingSetting::OFF } else { ShadowCastingSetting::ON };
-    [first, ShadowCastingSetting::SHADOWS_ONLY]
+/// Which of a level's two passes is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum PassKind {
+    /// The instances that can be seen.
+    Seen,
+    /// The instances that are drawn only into shadows.
+    Casters,
+}
+
+impl PassKind {
+    const ALL: [Self; 2] = [Self::Seen, Self::Casters];
+
+    fn shadows(self, casts_apart: bool) -> ShadowCastingSetting {
+        match self {
+            Self::Seen if casts_apart => ShadowCastingSetting::OFF,
+            Self::Seen => ShadowCastingSetting::ON,
+            Self::Casters => ShadowCastingSetting::SHADOWS_ONLY,
+        }
+    }
 }
 
 impl Level {
     pub(super) fn new(template: Template) -> Self {
-        let (bounds, culling) = (Bounds::Auto, Culling::Engine);
         Self {
             passes: [None, None],
             template,
-            bounds,
-            culling,
+            bounds: Bounds::Auto,
+            culling: Culling::Engine,
             was_unculled: false,
             casts_apart: false,
         }
     }
 
-    /// Takes in the node as it is now. Returns whether its instances must be sent again for that.
+    fn seen_pass(&self) -> Option<&Pass> {
+        self.passes[PassKind::Seen as usize].as_ref()
+    }
+
+    /// Reads the node again. Returns whether a change to the node needs the instances sent again.
     pub(super) fn follow_node(&mut self, bounds: Bounds) -> bool {
-        let (old, old_culling) = (self.template.follow_node(), self.culling);
+        let old = self.template.follow_node();
+        let old_culling = self.culling;
         let mesh = self.template.style.as_ref().map(|style| style.mesh_aabb);
         self.bounds = bounds;
         self.culling = Culling::choose(bounds, BoundsFacts { mesh, ..BoundsFacts::default() })
@@ -60,8 +79,9 @@ impl Level {
             return mesh.is_some();
         };
         let has_new_look = old.look != new.look;
-        for (pass, shadows) in self.passes.iter().zip(shadows(self.casts_apart)) {
+        for (pass, kind) in self.passes.iter().zip(PassKind::ALL) {
             if has_new_look && let Some(pass) = pass {
+                let shadows = kind.shadows(self.casts_apart);
                 let [old, new] = [old, new].map(|style| style.look.at_any_distance(shadows));
                 pass.drawing().restyle(Some(&old), &new);
             }
@@ -74,12 +94,14 @@ impl Level {
         self.template.style.as_ref().is_some_and(|style| style.slerp)
     }
 
-    /// Says where the node's instances matter in the coming frame, but for their bands.
+    /// Fills `route` with where the node's instances matter in the coming frame. The caller sets
+    /// the route's bands.
     pub(super) fn find_route(&mut self, views: &mut Views, culls: bool, route: &mut Route) {
         for volumes in &mut route.volumes {
             volumes.clear();
         }
-        if !self.template.find_view(views, Some(&mut route.volumes)) {
+        let is_visible = self.template.find_view(views, Some(&mut route.volumes));
+        if !is_visible {
             return;
         }
         match self.culling {
@@ -87,7 +109,8 @@ impl Level {
                 let farthest = [0, 1, 2].map(|axis| mesh.max[axis].max(-mesh.min[axis]));
                 let extra = self.template.placement().map_or(0., |node| node.cull_margin);
                 route.reach = dot(farthest, farthest).sqrt();
-                // Both margins make an AABB larger, whose corners are farther than its faces.
+                // Both margins grow an AABB along every axis, which moves its corners √3 times as
+                // far.
                 route.margin = (margin + extra) * 3_f32.sqrt();
             }
             _ => route.volumes[0].hold_everything(),
@@ -111,46 +134,48 @@ impl Level {
         let was_apart = self.casts_apart;
         self.casts_apart = cast_apart(seen, casters, (is_on && knows_casters).then_some(was_apart));
         if self.casts_apart != was_apart
-            && let Some((pass, style)) = self.passes[0].as_ref().zip(self.template.style.as_ref())
+            && let Some(pass) = self.seen_pass()
+            && let Some(style) = &self.template.style
         {
-            let looks =
-                [was_apart, self.casts_apart].map(|it| style.look.at_any_distance(shadows(it)[0]));
-            pass.drawing().restyle(Some(&looks[0]), &looks[1]);
+            let look = |is_apart| style.look.at_any_distance(PassKind::Seen.shadows(is_apart));
+            pass.drawing().restyle(Some(&look(was_apart)), &look(self.casts_apart));
         }
     }
 
-    /// Sends the instances of the pass that is seen, or of the one that only shades.
+    /// Sends the instances of one pass.
     pub(super) fn send(
         &mut self,
-        only_shades: bool,
+        kind: PassKind,
         population: &mut Population,
-        (indices, last_frame): (&[u32], Option<&[f32]>),
+        indices: &[u32],
+        last_frame: Option<&[f32]>,
         extras: Option<&Extras>,
     ) -> Result<(), Error> {
-        let pass = &mut self.passes[usize::from(only_shades)];
+        let pass = &mut self.passes[kind as usize];
         let is_needed = pass.is_some() || !indices.is_empty();
         let Some(style) = self.template.style.as_ref().filter(|_| is_needed) else { return Ok(()) };
         let pass = pass.get_or_insert_with(|| {
-            let look =
-                style.look.at_any_distance(shadows(self.casts_apart)[usize::from(only_shades)]);
+            let look = style.look.at_any_distance(kind.shadows(self.casts_apart));
             let extras = extras.map(Extras::for_own_drawing);
             Pass::new(style.mesh.get_rid(), &look, self.template.layout, extras)
         });
         let selection =
             Selection { indices, culling: self.culling, slerp: style.slerp, last_frame };
         pass.send(population, &selection, &self.template.node)?;
-        if !only_shades {
+        if kind == PassKind::Seen {
             self.sort_as_a_whole(population);
         }
         Ok(())
     }
 
-    /// The engine sorts transparent objects by their AABBs, which culling must not change. Levels
-    /// keep their own, so that a near one is drawn over a far one.
+    /// Offsets the sorting depth of the seen pass to that of the whole crowd. The engine sorts
+    /// transparent objects by their AABBs, and culling must not change that order. A node with a
+    /// visibility range keeps its own depth, so that a near level is drawn over a far one.
     fn sort_as_a_whole(&self, population: &Population) -> Option<()> {
         let node = self.template.placement().filter(|node| !node.range.is_limited())?;
         let Culling::Measured { mesh, margin } = self.culling else { return None };
-        let (pass, camera) = (self.passes[0].as_ref()?, self.template.camera()?);
+        let pass = self.seen_pass()?;
+        let camera = self.template.camera()?;
         let origins = population.extent();
         let whole = Aabb {
             min: from_fn(|axis| origins.min[axis] + mesh.min[axis] - margin),
@@ -170,13 +195,15 @@ impl Level {
     }
 
     pub(super) fn pick(&self, point: Vector2) -> Option<(u64, f64)> {
-        let pass = self.passes[0].as_ref()?;
+        let pass = self.seen_pass()?;
         let hit = self.template.aim(point, self.bounds)?.cast(pass.records(), |_| true);
         hit.map(|(slot, distance)| (pass.ids()[slot], distance))
     }
 
     pub(super) fn pick_rect(&self, rect: Rect2, found: &mut Vec<u64>) {
-        if let Some((pass, marquee)) = self.passes[0].as_ref().zip(self.template.marquee(rect)) {
+        if let Some(pass) = self.seen_pass()
+            && let Some(marquee) = self.template.marquee(rect)
+        {
             found.extend(marquee.slots(pass.records()).map(|slot| pass.ids()[slot]));
         }
     }

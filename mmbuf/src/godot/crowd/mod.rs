@@ -1,4 +1,4 @@
-//! The front for many instances that all move, of which the camera sees a part.
+//! [`Crowd`], for many instances that all move, of which the camera sees a part.
 
 mod director;
 mod level;
@@ -25,12 +25,14 @@ use director::Director;
 /// Keeps the instances of the last upload, and draws those that can be seen, each at its level of
 /// detail.
 ///
-/// Just before each frame it finds the cameras and the lights, selects the instances that matter,
-/// interpolates only those, and sends only those. The node is the template, as for
-/// [`Chunks`](super::Chunks): nothing is saved into the scene, and dropping the crowd removes it.
+/// Just before each frame, a crowd finds the cameras and the lights, and selects the instances that
+/// can be seen or can cast a shadow. It interpolates and sends only those. The node is the
+/// template, as for [`Chunks`](super::Chunks): nothing is saved into the scene, and dropping the
+/// crowd removes everything that it draws.
 ///
-/// A crowd belongs to the main thread. It can be made, set up and dropped on another, but there an
-/// upload returns [`Error::NotMainThread`]. After its first upload, its other methods panic there.
+/// A crowd belongs to the main thread. Another thread can make it, set it up and drop it, but an
+/// upload there returns [`Error::NotMainThread`]. After the first upload, its other methods panic
+/// there, except `set_bounds`.
 ///
 /// ```no_run
 /// # use godot::{classes::MultiMeshInstance3D, prelude::*};
@@ -85,13 +87,13 @@ impl<T: MultiMeshInstance> Crowd<T> {
 
     /// Sets the order in which each node draws its instances, from the next frame on.
     pub fn set_order(&mut self, order: Order) {
-        self.director.state().change(|settings| settings.order = order);
+        self.director.state().change_settings(|settings| settings.order = order);
     }
 
     /// With `false` every instance is drawn, at its level. Cameras and lights that are bare RIDs
     /// need that, since mmbuf cannot find them.
     pub fn set_culling(&mut self, culls: bool) {
-        self.director.state().change(|settings| settings.culls = culls);
+        self.director.state().change_settings(|settings| settings.culls = culls);
     }
 
     /// Measures the distance for levels from this point of the world, rather than from the nearest
@@ -103,7 +105,8 @@ impl<T: MultiMeshInstance> Crowd<T> {
     /// As [`Uploader::set_interpolation_fraction`](super::Uploader::set_interpolation_fraction).
     pub fn set_interpolation_fraction(&mut self, fraction: Option<f32>) {
         let mut director = self.director.state();
-        if director.population().timeline().set_own_fraction(fraction) {
+        let needs_frame = director.population().timeline().set_own_fraction(fraction);
+        if needs_frame {
             director.redraw();
         }
     }
@@ -119,14 +122,14 @@ impl<T: MultiMeshInstance> Crowd<T> {
         self.director.state().population().timeline().snap_all();
     }
 
-    /// Replaces the instances, which snap into place. One that is not finite is neither drawn nor
-    /// picked.
+    /// Replaces the instances, which snap into place. An instance that is not finite is neither
+    /// drawn nor picked.
     ///
     /// # Errors
     ///
-    /// Those of [`Uploader::upload`](super::Uploader::upload), or [`Error::NoMesh`]. A node other
-    /// than the first may be freed, which takes its drawing away. What has failed just before a
-    /// frame is returned by the next upload.
+    /// Those of [`Uploader::upload`](super::Uploader::upload), or [`Error::NoMesh`]. Freeing a node
+    /// other than the first is not an error, and only removes what that node drew. An error that
+    /// happens just before a frame is returned by the next upload.
     pub fn upload(&mut self, items: &[T]) -> Result<(), Error> {
         self.upload_from(items)
     }
@@ -196,12 +199,13 @@ impl<T: MultiMeshInstance> Crowd<T> {
         })
     }
 
-    /// What the last frame drew under a point, as `get_mouse_position` of the node's viewport gives
-    /// it: its key, or its index after an upload with no keys, and its distance in the world.
+    /// The instance that the last frame drew under a point, and its distance in the world. The
+    /// point is in the node's viewport, as `get_mouse_position` gives it. The instance is given by
+    /// its key, or by its index after an upload with no keys.
     ///
-    /// It tests both sides of each node's triangles, or the sphere of [`Bounds::Radius`]. It cannot
-    /// see a shader's moves or a texture's alpha. In 2D it gives the instance on top, at a distance
-    /// of 0.
+    /// Picking tests both sides of each node's triangles, or the sphere of [`Bounds::Radius`]. It
+    /// cannot see how a shader moves vertices, or a texture's alpha. In 2D it gives the instance on
+    /// top, at a distance of 0.
     pub fn pick(&self, point: Vector2) -> Option<(u64, f32)> {
         self.director.state().pick(point)
     }

@@ -22,23 +22,23 @@ pub(super) struct Selection<'a> {
     pub(super) indices: &'a [u32],
     pub(super) culling: Culling,
     pub(super) slerp: bool,
-    /// The last frame's records of these instances, if the engine keeps motion vectors. Only
-    /// `set_buffer` makes it do so, so these are never streamed.
+    /// The last frame's records of these instances, if the engine keeps motion vectors. The engine
+    /// updates those only in `set_buffer`, so such a selection is never streamed.
     pub(super) last_frame: Option<&'a [f32]>,
 }
 
 pub(super) struct Pass {
     layout: Layout,
-    // Each of these three is freed before the next, which it refers to.
+    // Each of these three fields refers to the next, and so must be freed before it.
     extras: Option<Extras>,
     drawing: Drawing,
     output: Output,
     scratch: Scratch,
-    /// The front of it has a record for each of the `ids`.
+    /// Starts with a record for each of the `ids`. Any floats after those are spare.
     records: Vec<f32>,
     ids: Vec<u64>,
     last_ids: Vec<u64>,
-    words: Vec<u32>,
+    extra_words: Vec<u32>,
     pub(super) aabb: Aabb,
 }
 
@@ -54,7 +54,7 @@ impl Pass {
             records: Vec::new(),
             ids: Vec::new(),
             last_ids: Vec::new(),
-            words: Vec::new(),
+            extra_words: Vec::new(),
             aabb: Aabb::default(),
         }
     }
@@ -83,7 +83,9 @@ impl Pass {
         selection: &Selection<'_>,
         node: &InstanceNode,
     ) -> Result<(), Error> {
-        let (indices, layout, all) = (selection.indices, self.layout, population.len());
+        let indices = selection.indices;
+        let layout = self.layout;
+        let all = population.len();
         if indices.is_empty() && self.ids.is_empty() {
             return Ok(());
         }
@@ -91,7 +93,8 @@ impl Pass {
         if let Some(extras) = &self.extras {
             extras.limit()?;
         }
-        let (count, stride) = (indices.len(), layout.stride());
+        let count = indices.len();
+        let stride = layout.stride();
         let records = &mut self.records.at_least(count * stride)?[..count * stride];
         let mut bounds = BoundsBuilder::new(selection.culling.mesh_to_measure(false));
         let mut write = |first: usize, out: &mut [f32]| {
@@ -99,12 +102,13 @@ impl Pass {
             population.write(&indices[first..], selection.slerp, out, measure);
         };
         self.output.reserve_part(count, all, &self.scratch);
-        let may_stream = selection.last_frame.is_none() && count > 0;
-        let has_streamed = may_stream
-            && self.output.stream(count, &mut self.scratch, |first, piece| {
+        let mut has_streamed = false;
+        if selection.last_frame.is_none() && count > 0 {
+            has_streamed = self.output.stream(count, &mut self.scratch, |first, piece| {
                 write(first, piece);
                 records[first * stride..][..piece.len()].copy_from_slice(piece);
             })?;
+        }
         if !has_streamed {
             write(0, records);
         }
@@ -113,8 +117,8 @@ impl Pass {
         self.ids.extend(population.ids(indices));
 
         if let Some(extras) = &mut self.extras {
-            population.write_extras(indices, extras.words(), &mut self.words);
-            extras.set(drawing, &mut self.words, indices.len(), self.output.capacity());
+            population.write_extras(indices, extras.words(), &mut self.extra_words);
+            extras.set(drawing, &mut self.extra_words, indices.len(), self.output.capacity());
         }
         let aabb = selection.culling.aabb(bounds.build()).unwrap_or_default();
         let frame = Frame {

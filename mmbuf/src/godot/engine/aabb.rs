@@ -8,7 +8,7 @@ use super::renderer::Renderer;
 use crate::layout::{Aabb, TransformFormat};
 use crate::plan::bounds::BoundsFacts;
 
-/// An AABB that the engine culls correctly by.
+/// Converts an AABB, and adjusts the extremes that the engine would cull wrongly.
 pub(crate) fn engine_aabb(aabb: Aabb) -> EngineAabb {
     // The engine multiplies sizes, which must not overflow.
     let [min, max] = [aabb.min, aabb.max].map(|corner| corner.map(|at| at.clamp(-1e12, 1e12)));
@@ -50,35 +50,41 @@ pub(crate) struct BoundsReader {
     server: Gd<RenderingServer>,
     mesh: Option<MeshAabb>,
     /// The name of the `changed` signal, in 2D.
-    changed: Option<StringName>,
+    changed_signal: Option<StringName>,
 }
 
 impl BoundsReader {
     pub(crate) fn new(format: TransformFormat) -> Self {
-        let changed = (format == TransformFormat::Transform2d).then(|| "changed".into());
-        Self { server: RenderingServer::singleton(), mesh: None, changed }
+        let changed_signal = (format == TransformFormat::Transform2d).then(|| "changed".into());
+        Self { server: RenderingServer::singleton(), mesh: None, changed_signal }
     }
 
     pub(crate) fn read(&mut self, rid: Rid, resource: Option<&Gd<MultiMesh>>) -> BoundsFacts {
         let Some(multimesh) = resource else {
-            return BoundsFacts { keeps_first_rect: self.changed.is_some(), ..Default::default() };
+            return BoundsFacts {
+                keeps_first_rect: self.changed_signal.is_some(),
+                ..Default::default()
+            };
         };
         // The binding checks an object at each `Deref`, which costs as much as a call.
-        let (multimesh, server) = (&**multimesh, &*self.server);
-        // The server's getter is several times cheaper, if it need not wait.
+        let multimesh = &**multimesh;
+        let server = &*self.server;
+        // The server's getter is several times cheaper than the resource's, unless it must wait for
+        // a render thread.
         let is_known = |mesh: &MeshAabb| {
             !Renderer::get().threaded && server.multimesh_get_mesh(rid) == mesh.rid
         };
         if !self.mesh.as_ref().is_some_and(is_known) {
             self.mesh = multimesh.get_mesh().map(MeshAabb::new);
         }
-        // A MultiMeshInstance2D redraws at `changed`.
+        // A MultiMeshInstance2D refreshes its rectangle at `changed`, so with no listener nothing
+        // does.
         let has_no_listener = |changed: &StringName| !multimesh.has_connections(changed);
         BoundsFacts {
             mesh: self.mesh.as_ref().map(|mesh| mesh.read(server)),
             mesh_id: self.mesh.as_ref().map_or(0, |mesh| mesh.rid.to_u64()),
             has_custom_aabb: multimesh.get_custom_aabb() != EngineAabb::default(),
-            keeps_first_rect: self.changed.as_ref().is_some_and(has_no_listener),
+            keeps_first_rect: self.changed_signal.as_ref().is_some_and(has_no_listener),
         }
     }
 }

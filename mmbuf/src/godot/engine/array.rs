@@ -6,12 +6,12 @@ use crate::error::Error;
 use crate::plan::limit::out_of_memory;
 use crate::plan::storage::Storage;
 
-/// An engine array, and what would take calls to the engine to know about it.
+/// An engine array, with cached facts that would otherwise take engine calls to learn.
 #[derive(Default)]
 pub(crate) struct Array {
     packed: PackedFloat32Array,
     len: usize,
-    /// Where the floats were when they were last written, or zero.
+    /// The address of the floats when they were last written, or zero if it is unknown.
     address: usize,
     /// Whether a write has had to copy the floats, because the engine still had a reference.
     was_copied: bool,

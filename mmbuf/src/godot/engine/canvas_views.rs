@@ -11,15 +11,15 @@ use super::tree::tree_interpolates;
 use crate::kernel::cull::Volumes;
 use crate::plan::view::{Affine, Camera, Lens, TwoTicks};
 
-/// Follows one node's transform, which the server interpolates with no getter.
+/// Follows one node's transform, since the server has no getter for the interpolated one.
 #[derive(Default)]
 pub(crate) struct CanvasViews {
     transform: Option<TwoTicks<Transform2D>>,
 }
 
 impl CanvasViews {
-    /// Fills an empty `seen` with where the instances of a visible node can be seen. Returns the
-    /// node's transform, and the picture of its own viewport.
+    /// Fills an empty `seen` with the volumes in which a visible node's instances can be seen.
+    /// Returns the node's transform, and the picture of its own viewport.
     pub(crate) fn update(
         &mut self,
         node: &Gd<MultiMeshInstance2D>,
@@ -36,18 +36,21 @@ impl CanvasViews {
         let now = ticks.current;
         let before = if tree_interpolates() { ticks.previous } else { Some(now) };
         let fraction = engine.get_physics_interpolation_fraction() as _;
-        let moving = before.filter(|&before| before != now && node.is_physics_interpolated());
+        let moved_from = before.filter(|&before| before != now && node.is_physics_interpolated());
         let to_world =
-            affine_2d(moving.map_or(now, |before| before.interpolate_with(&now, fraction)));
-        // A node that rotates or scales may show what it shows at neither tick.
+            affine_2d(moved_from.map_or(now, |before| before.interpolate_with(&now, fraction)));
+        // Between two ticks, a node that rotates or scales may show instances that it shows at
+        // neither. Such a node gets no `step`, and is not culled.
         let step = before
             .filter(|before| (before.a, before.b) == (now.a, now.b))
             .map(|it| it.origin - now.origin);
 
-        let (own_viewport, layer) = (node.get_viewport(), node.get_canvas_layer_node());
+        let own_viewport = node.get_viewport();
+        let layer = node.get_canvas_layer_node();
         let has_custom_viewport =
             layer.as_ref().is_some_and(|it| it.get_custom_viewport().is_some());
-        let (mut picture, mut has_screen) = (None, false);
+        let mut picture = None;
+        let mut has_screen = false;
         Screen::each(group, |screen| {
             let is_own = own_viewport.as_ref() == Some(&screen.viewport);
             if !is_own
@@ -65,7 +68,7 @@ impl CanvasViews {
                 picture = Some(Picture { camera, pixels });
             }
             let Some(seen) = &mut seen else { return };
-            // Moving the node one way is moving the picture the other.
+            // Moving the node is the same as moving the picture the opposite way.
             let [x, y] = pair((pixels.from_points * canvas).basis_xform(step.unwrap_or_default()));
             let Lens { low, high, .. } = camera.lens;
             let moved = Lens {
@@ -91,14 +94,14 @@ impl CanvasViews {
         (to_world, picture)
     }
 
-    /// Forgets a transform that has gone unwatched.
+    /// Forgets the transform, which goes stale in frames that do not call `update`.
     pub(crate) fn forget(&mut self) {
         self.transform = None;
     }
 }
 
-/// From a canvas to the points of a viewport, as the server has it. A layer's own getter scales
-/// about another point.
+/// The transform from a canvas to the points of a viewport, as the server has it. A layer's own
+/// getter would scale about a different point than the server does.
 fn canvas_transform(
     viewport: &Viewport,
     layer: Option<&CanvasLayer>,
@@ -114,7 +117,7 @@ fn canvas_transform(
     followed.translated(-middle).scaled(scale).translated(middle)
 }
 
-/// A canvas as an orthogonal camera sees it, with a pixel for a unit.
+/// The orthogonal camera that sees what a viewport shows of a canvas. Its unit is one pixel.
 fn camera(pixels: Pixels, canvas: Transform2D) -> Option<Camera> {
     let y_up = Transform2D::IDENTITY.scaled(Vector2::new(1., -1.));
     let to_world = affine_2d(y_up * pixels.from_points * canvas).inverse()?;
@@ -128,7 +131,8 @@ fn camera(pixels: Pixels, canvas: Transform2D) -> Option<Camera> {
 fn is_repeated(node: Gd<Node>) -> bool {
     let parents = std::iter::successors(node.get_parent(), |node| node.get_parent());
     let mut items = parents.map_while(|node| node.try_cast::<CanvasItem>().ok());
-    // By name, since the binding has one class as experimental and the other as deprecated.
+    // The classes go by name, since the binding marks one as experimental and the other as
+    // deprecated.
     items.any(|item| {
         [("Parallax2D", "repeat_size"), ("ParallaxLayer", "motion_mirroring")]
             .into_iter()

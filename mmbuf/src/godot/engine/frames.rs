@@ -1,4 +1,4 @@
-//! Work that is done just before each frame is drawn, through one connection for all of it.
+//! Runs every watcher just before each frame is drawn, through one connection to `frame_pre_draw`.
 
 use std::cell::{RefCell, RefMut};
 use std::mem::{self, ManuallyDrop};
@@ -17,8 +17,8 @@ use super::views::Views;
 use crate::error::Error;
 
 pub(crate) trait Watcher {
-    /// Returns a MultiMesh whose `changed` signal is due. Its handlers may drop the watcher or call
-    /// it, so the signal is emitted once the watcher is no longer borrowed.
+    /// Returns a MultiMesh whose `changed` signal is due. The signal's handlers may drop or call
+    /// the watcher, so the caller emits the signal once the watcher is no longer borrowed.
     fn before_draw(&mut self, views: &mut Views) -> Option<Gd<MultiMesh>>;
 
     /// Ends the work of a watcher whose handle is gone. Returns false to be called again at the
@@ -28,22 +28,23 @@ pub(crate) trait Watcher {
     }
 }
 
-/// The count is atomic because a node, and with it a handle, may be freed on any thread. Only the
-/// main thread borrows a watcher or drops the last reference to it.
-type Shared = Arc<RefCell<dyn Watcher>>;
+/// The reference count is atomic because a node, and with it a handle, may be freed on any thread.
+/// Once a watcher is registered, only the main thread borrows it or drops its last reference.
+type SharedWatcher = Arc<RefCell<dyn Watcher>>;
 
 #[derive(Default)]
 struct Frames {
-    watchers: SlotMap<DefaultKey, Shared>,
-    /// The watchers of one frame, which may add and drop others.
+    watchers: SlotMap<DefaultKey, SharedWatcher>,
+    /// The watchers to call in one frame. They are listed first, since a call may add or drop
+    /// watchers.
     due: Vec<Weak<RefCell<dyn Watcher>>>,
-    /// The object that the connection lives as long as.
+    /// The connection to `frame_pre_draw` ends when this object is freed.
     link: Option<InstanceId>,
     views: Option<Views>,
 }
 
 thread_local! {
-    /// It has no destructor, since the engine is gone when the main thread ends.
+    /// `ManuallyDrop`, because the engine is gone by the time that the main thread ends.
     static FRAMES: ManuallyDrop<RefCell<Frames>> = ManuallyDrop::default();
 }
 
@@ -51,7 +52,8 @@ fn with_frames<R>(action: impl FnOnce(&mut Frames) -> R) -> R {
     FRAMES.with(|frames| action(&mut frames.borrow_mut()))
 }
 
-/// A handle to a watcher, which is called before each frame once the main thread has entered it.
+/// A handle to a watcher. The watcher is called before each frame, from the first time that `enter`
+/// succeeds.
 pub(crate) struct Watched<T> {
     state: Arc<RefCell<T>>,
     key: Option<DefaultKey>,
@@ -62,27 +64,31 @@ impl<T: Watcher + 'static> Watched<T> {
         Self { state: Arc::new(RefCell::new(state)), key: None }
     }
 
-    /// The watcher, for work that calls the engine.
+    /// Borrows the watcher for work that calls the engine, and registers it if it is new. Fails off
+    /// the main thread.
     pub(crate) fn enter(&mut self) -> Result<RefMut<'_, T>, Error> {
         check_main_thread()?;
         // In the editor, reloading any extension ends the connection.
         if self.key.is_none() || is_editor_hint() {
             connect();
         }
-        let state = &self.state;
-        self.key.get_or_insert_with(|| with_frames(|frames| frames.watchers.insert(state.clone())));
-        Ok(state.borrow_mut())
+        if self.key.is_none() {
+            let key = with_frames(|frames| frames.watchers.insert(self.state.clone()));
+            self.key = Some(key);
+        }
+        Ok(self.state.borrow_mut())
     }
 }
 
 impl<T> Watched<T> {
-    /// The watcher, for work that makes no engine call until the main thread has entered it.
+    /// Borrows the watcher. Until it is registered, any thread may do so, and the work must not
+    /// call the engine. From then on, this panics off the main thread.
     #[track_caller]
     pub(crate) fn state(&self) -> RefMut<'_, T> {
         self.try_state().unwrap_or_else(|| panic!("{}", Error::NotMainThread))
     }
 
-    /// The same, or `None` on a thread that may not have the watcher.
+    /// Like `state`, but returns `None` where that panics.
     pub(crate) fn try_state(&self) -> Option<RefMut<'_, T>> {
         (self.key.is_none() || is_main_thread()).then(|| self.state.borrow_mut())
     }
@@ -91,6 +97,7 @@ impl<T> Watched<T> {
 impl<T> Drop for Watched<T> {
     fn drop(&mut self) {
         if !engine_is_running() {
+            // The watcher is leaked, since dropping it would call the engine.
             mem::forget(self.state.clone());
         } else if let Some(key) = self.key.filter(|_| is_main_thread()) {
             unwatch(key);
@@ -100,25 +107,33 @@ impl<T> Drop for Watched<T> {
 }
 
 fn unwatch(key: DefaultKey) {
-    if let Some(watcher) = with_frames(|frames| frames.watchers.remove(key)) {
+    let removed = with_frames(|frames| frames.watchers.remove(key));
+    if let Some(watcher) = removed {
         release(watcher, false);
     }
-    let unused = with_frames(|frames| frames.watchers.is_empty().then(|| mem::take(frames)));
-    if let Some(link) = unused.and_then(|frames| frames.link)
+    if with_frames(|frames| !frames.watchers.is_empty()) {
+        return;
+    }
+    // The last watcher is gone, so the connection and the memory go too.
+    let link = with_frames(mem::take).link;
+    if let Some(link) = link
         && let Ok(link) = Gd::<Object>::try_from_instance_id(link)
     {
         link.free();
     }
 }
 
-fn release(watcher: Shared, has_waited: bool) {
+fn release(watcher: SharedWatcher, has_waited: bool) {
     // A watcher is busy if a signal handler has dropped it from inside its own work.
     let is_done = watcher.try_borrow_mut().is_ok_and(|mut state| state.release(has_waited));
     if !is_done {
         // The reference leaks if the engine stops first, since dropping would call the engine.
         let mut waiting = ManuallyDrop::new(Some(watcher));
         let resume = move |_: &[&_]| {
-            if let Some(watcher) = waiting.take_if(|_| engine_is_running()) {
+            if !engine_is_running() {
+                return;
+            }
+            if let Some(watcher) = waiting.take() {
                 release(watcher, true);
             }
         };
@@ -138,7 +153,7 @@ fn collect_from_other_threads() {
     }
 }
 
-/// Connects to `frame_pre_draw`, unless that is done.
+/// Connects to `frame_pre_draw`, unless the connection exists.
 fn connect() {
     if with_frames(|frames| frames.link.is_some_and(InstanceId::lookup_validity)) {
         return;
@@ -146,7 +161,7 @@ fn connect() {
     forget_motion_vectors();
     let link = Object::new_alloc();
     with_frames(|frames| frames.link = Some(link.instance_id()));
-    // By name, because the binding's own `connect` warns at each hot reload.
+    // The call goes by name, because the binding's own `connect` warns at each hot reload.
     let callable = Callable::from_linked_fn("mmbuf", &link, |_| before_draw());
     RenderingServer::singleton().callv("connect", &varray!["frame_pre_draw", &callable]);
 
@@ -165,8 +180,8 @@ fn before_draw() {
         frames.due.extend(frames.watchers.values().map(Arc::downgrade));
         mem::take(&mut frames.due)
     });
-    let (views, link) = with_frames(|frames| (frames.views.take(), frames.link));
-    let mut views = views.unwrap_or_default();
+    let mut views = with_frames(|frames| frames.views.take()).unwrap_or_default();
+    let link = with_frames(|frames| frames.link);
     views.begin_frame(link);
     for watcher in due.drain(..).filter_map(|watcher| watcher.upgrade()) {
         // A watcher is busy if the frame was forced from inside its upload.
@@ -184,8 +199,8 @@ fn before_draw() {
     });
 }
 
-/// Makes the engine draw another frame in low-processor mode, where it draws only after a server
-/// call from outside `frame_pre_draw`.
+/// Makes the engine draw another frame in low-processor mode. In that mode it draws only after a
+/// server call from outside `frame_pre_draw`.
 pub(crate) fn request_frame() {
     if Os::singleton().is_in_low_processor_usage_mode() {
         let change_nothing = |_: &[&_]| {

@@ -1,7 +1,8 @@
 //! A camera's projection in the coming frame.
 //!
-//! The engine interpolates a lens with no getter, and leaves the server with the last frame's lens
-//! when the interpolation ends. So while a lens changes, mmbuf interpolates it and tells the server.
+//! The engine has no getter for an interpolated lens, and leaves the server with the last frame's
+//! lens when the interpolation ends. So while a lens changes, mmbuf interpolates the lens itself
+//! and sends it to the server.
 
 use godot::builtin::{Rid, Vector2};
 use godot::classes::camera_3d::{KeepAspect, ProjectionType};
@@ -21,12 +22,12 @@ pub(super) struct CameraLens {
     keeps_width: bool,
     ticks: TwoTicks<Optics>,
     shown: Optics,
-    /// Whether the server may have another lens.
+    /// Whether the server's lens may differ from `shown`.
     is_unsent: bool,
 }
 
 impl CameraLens {
-    /// The lens of this frame, after that of the `last` one. The clock is the scene tree's.
+    /// The lens of this frame, given that of the `last` frame. The clock is the scene tree's.
     pub(super) fn follow(camera: &Camera3D, last: Option<Self>, clock: Clock) -> Self {
         let projection = camera.get_projection();
         let last = last.filter(|last| last.projection == projection);

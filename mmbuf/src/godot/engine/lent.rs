@@ -2,13 +2,15 @@
 //!
 //! This is sound because:
 //!
-//! - The array is made unique on the main thread, by borrowing its floats mutably, and is then moved in here.
-//!   Nothing else can reach it, so nothing shares, resizes or frees its floats.
+//! - The main thread makes the array unique, by borrowing its floats mutably, and then moves it
+//!   into a `Lent`. Nothing else can reach the array, so nothing shares, resizes or frees its
+//!   floats.
 //! - Other threads touch only those floats, by `&self` and `&mut self` as with a `Box`. The array
-//!   itself is a pointer that may move between threads, and is used only on the thread that lent it.
-//! - Dropped on another thread, it is parked for the main thread to free. After the engine has
-//!   shut down it is never freed, and the engine does not take back what it allocated, so the floats
-//!   stay valid.
+//!   itself is a pointer that may move between threads, and is used only on the thread that lent
+//!   it.
+//! - An array that is dropped on another thread is parked for the main thread to free. After the
+//!   engine has shut down, an array is never freed. The engine does not take back what it
+//!   allocated, so the floats stay valid.
 
 use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
@@ -28,7 +30,7 @@ pub(crate) struct Lent {
     lender: ThreadId,
 }
 
-// SAFETY: see the module's argument. The array is used only where `is_home` holds.
+// SAFETY: see the module's argument. The array is used only where `can_use_array` holds.
 unsafe impl Send for Lent {}
 // SAFETY: `&self` gives only `&[f32]`.
 unsafe impl Sync for Lent {}
@@ -49,22 +51,27 @@ impl Lent {
         unsafe { self.floats.as_mut() }
     }
 
-    /// The array again, or `None` on another thread than the one that lent it.
+    /// Takes the array back. Returns `None` off the thread that lent it, or after the engine has
+    /// shut down.
     pub(crate) fn take_back(&mut self) -> Option<Array> {
-        let is_home = self.is_home();
-        let array = self.array.take_if(|_| is_home)?;
+        if !self.can_use_array() {
+            return None;
+        }
+        let array = self.array.take()?;
         self.floats = NonNull::from(&mut []);
         Some(ManuallyDrop::into_inner(array))
     }
 
-    fn is_home(&self) -> bool {
+    fn can_use_array(&self) -> bool {
         self.lender == thread::current().id() && engine_is_running()
     }
 }
 
 impl Drop for Lent {
     fn drop(&mut self) {
-        if self.take_back().is_none() && self.array.is_some() && engine_is_running() {
+        if let Some(array) = self.take_back() {
+            drop(array);
+        } else if self.array.is_some() && engine_is_running() {
             let parked = Self { array: self.array.take(), ..*self };
             PARKED.lock().unwrap_or_else(PoisonError::into_inner).push(parked);
         }

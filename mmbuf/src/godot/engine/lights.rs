@@ -33,7 +33,7 @@ pub(crate) enum Need {
 #[derive(Default)]
 pub(super) struct Lights {
     nodes: Rc<RefCell<Vec<InstanceId>>>,
-    /// The object that the connection to `node_added` lives as long as.
+    /// The connection to `node_added` ends when this object is freed.
     link: Option<InstanceId>,
     transforms: HashMap<InstanceId, Transform3D>,
     last_transforms: HashMap<InstanceId, Transform3D>,
@@ -53,19 +53,20 @@ impl Lights {
         }
         std::mem::swap(&mut self.transforms, &mut self.last_transforms);
         self.transforms.clear();
-        // The list is not borrowed meanwhile, since updating a transform may run a script.
+        // The list is borrowed only to read each id, since updating a transform may run a script
+        // that adds nodes.
         for index in 0.. {
             let Some(id) = self.nodes.borrow().get(index).copied() else { break };
             let Some(mut node) = Gd::try_from_instance_id(id).ok().filter(is_active) else {
                 continue;
             };
-            // The server learns of a late move only now.
+            // Without this, the server would not yet know of a move made late in the frame.
             node.force_update_transform();
             let transform = node.get_global_transform_interpolated();
             needs.extend(need_of(&node, transform));
             self.transforms.insert(id, transform);
-            // In the frame in which `_process` moves a node that was at rest, the getter gives the
-            // end of the move, while the server has the interpolated transform.
+            // When `_process` moves a node that was at rest, the getter gives the end of the move
+            // in that frame, while the server has the interpolated transform. Both are covered.
             if let Some(fraction) = clock.fraction
                 && let Some(&last) = self.last_transforms.get(&id)
                 && last != transform
@@ -78,7 +79,8 @@ impl Lights {
     }
 
     fn watch_the_tree(&mut self, link: Option<InstanceId>) -> Option<()> {
-        let (object, mut tree) = (Gd::<Object>::try_from_instance_id(link?).ok()?, scene_tree()?);
+        let object = Gd::<Object>::try_from_instance_id(link?).ok()?;
+        let mut tree = scene_tree()?;
         let found =
             tree.get_root()?.find_children_ex("*").type_("VisualInstance3D").owned(false).done();
         *self = Self { link, ..Self::default() };
@@ -116,7 +118,7 @@ fn is_active(node: &Gd<VisualInstance3D>) -> bool {
 
 fn need_of(node: &Gd<VisualInstance3D>, transform: Transform3D) -> Option<(Rid, Need)> {
     let to_world = affine_3d(transform);
-    let half = |size: Vector3| point(size * 0.5);
+    let half_size = |size: Vector3| point(size * 0.5);
     let need = if let Ok(light) = node.clone().try_cast::<Light3D>() {
         let param = |param| f64::from(light.get_param(param));
         if light.clone().try_cast::<DirectionalLight3D>().is_ok() {
@@ -133,9 +135,11 @@ fn need_of(node: &Gd<VisualInstance3D>, transform: Transform3D) -> Option<(Rid, 
             Need::Lamp { to_world, range: param(Param::RANGE) + param(Param::SIZE) }
         }
     } else if let Ok(probe) = node.clone().try_cast::<ReflectionProbe>() {
-        // Each face of the probe looks as far as its box reaches, or else to the maximum distance.
+        // Each face of the probe looks as far as the probe's AABB reaches, or to the maximum
+        // distance if that is farther.
         let offset = length(point(probe.get_origin_offset()));
-        let reach = (length(half(probe.get_size())) + offset).max(probe.get_max_distance().into());
+        let reach =
+            (length(half_size(probe.get_size())) + offset).max(probe.get_max_distance().into());
         let hull = Hull::of_box(&to_world, [reach + offset; 3]);
         Need::Probe {
             hull,
@@ -143,10 +147,10 @@ fn need_of(node: &Gd<VisualInstance3D>, transform: Transform3D) -> Option<(Rid, 
             has_shadows: probe.are_shadows_enabled(),
         }
     } else if let Ok(gi) = node.clone().try_cast::<VoxelGi>() {
-        Need::VoxelGi(Hull::of_box(&to_world, half(gi.get_size())))
+        Need::VoxelGi(Hull::of_box(&to_world, half_size(gi.get_size())))
     } else {
         let field = node.clone().try_cast::<GpuParticlesCollisionHeightField3D>().ok()?;
-        let hull = Hull::of_box(&to_world, half(field.get_size()));
+        let hull = Hull::of_box(&to_world, half_size(field.get_size()));
         Need::Probe { hull, layers: field.get_heightfield_mask(), has_shadows: false }
     };
     Some((node.get_world_3d()?.get_scenario(), need))

@@ -29,7 +29,7 @@ pub(crate) struct Spatial {
     scenario: Rid,
     transform: Transform3D,
     visible: bool,
-    /// The server looks at a material only later, so it must not be freed while it is set.
+    /// The server reads a material some time after it is set, so this reference keeps it alive.
     material: Option<Gd<Material>>,
     overlay: Option<Gd<Material>>,
     layers: u32,
@@ -41,8 +41,9 @@ pub(crate) struct Spatial {
     gi_mode: GiMode,
     sorting_offset: f32,
     range: [f32; 2],
-    margins: [f32; 2],
-    /// The margins, where they are not for fading.
+    /// The node's margins if it fades, and otherwise zero.
+    fade_margins: [f32; 2],
+    /// The node's margins if it does not fade, and otherwise zero.
     hysteresis: [f32; 2],
     fade: i32,
     parameters: Parameters,
@@ -62,7 +63,8 @@ pub(crate) struct Placement {
     pub(crate) range: VisibilityRange,
 }
 
-/// An item takes its transform, visibility, modulation and material from its parent.
+/// The settings of a 2D node. The canvas item that mmbuf draws with is the node's child, and so
+/// inherits its transform, visibility, modulation and material.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Canvas {
     parent: Rid,
@@ -106,21 +108,22 @@ impl Look {
             range: VisibilityRange {
                 limits: look.range,
                 margins: look.hysteresis,
-                fades: look.margins,
+                fades: look.fade_margins,
             },
         })
     }
 
-    /// The look with no visibility range, for instances that mmbuf has given their levels. A node
-    /// whose shadows are plainly on gets these `shadows` instead.
+    /// The look with no visibility range, for instances whose levels mmbuf has chosen. If the
+    /// node's shadow setting is `ON`, `shadows` replaces it.
     pub(crate) fn at_any_distance(&self, shadows: ShadowCastingSetting) -> Self {
         let Self::Spatial(look) = self else { return self.clone() };
-        // No setting casts double-sided shadows alone, so the camera's pass draws such casters too.
+        // No setting casts double-sided shadows without drawing, so the camera draws such casters
+        // too.
         let is_on = look.shadows == ShadowCastingSetting::ON.ord();
         let shadows = if is_on { shadows.ord() } else { look.shadows };
         Self::Spatial(Spatial {
             range: [0.; 2],
-            margins: [0.; 2],
+            fade_margins: [0.; 2],
             fade: 0,
             shadows,
             ..look.clone()
@@ -137,7 +140,7 @@ impl Spatial {
             [node.get_visibility_range_begin_margin(), node.get_visibility_range_end_margin()];
         Self {
             transform: match world {
-                // A node that is not interpolated itself still glides with a parent that is.
+                // A node that is not interpolated itself still moves with a parent that is.
                 Some(_) if tree_interpolates() => node.get_global_transform_interpolated(),
                 Some(_) => node.get_global_transform(),
                 None => Transform3D::IDENTITY,
@@ -155,8 +158,9 @@ impl Spatial {
             gi_mode: node.get_gi_mode(),
             sorting_offset: node.get_sorting_offset(),
             range: [node.get_visibility_range_begin(), node.get_visibility_range_end()],
-            // Without fading, the engine starts both levels hidden inside the margins.
-            margins: if fades { margins } else { [0.; 2] },
+            // The engine gets the margins only for fading. Without fading, it would start with both
+            // levels hidden inside the margins.
+            fade_margins: if fades { margins } else { [0.; 2] },
             hysteresis: if fades { [0.; 2] } else { margins },
             fade: fade.ord(),
             parameters,
@@ -166,7 +170,8 @@ impl Spatial {
 
 impl Canvas {
     fn of(node: &Gd<MultiMeshInstance2D>, parameters: Parameters) -> Self {
-        // An item of the server takes the viewport's default where a node takes its parent's.
+        // A bare canvas item takes the viewport's default where a node takes its parent's setting,
+        // so the inherited value is looked up here.
         let inherited = |setting: fn(&CanvasItem) -> i32| {
             let parent = |item: &Gd<CanvasItem>| match item.is_set_as_top_level() {
                 true => None,
@@ -212,13 +217,15 @@ impl Drawing {
             Look::Canvas(_) => server.canvas_item_create(),
         };
         if matches!(look, Look::Spatial(_)) && GdextBuild::before_api("4.5") {
-            // The server would interpolate a transform that is interpolated already, from the origin.
+            // The transform is interpolated already. The server would interpolate it again,
+            // starting from the origin.
             server.callv("instance_set_interpolated", &varray![rid, false]);
         }
         let drawing = Self { rid, multimesh };
         drawing.restyle(None, look);
         if matches!(look, Look::Spatial(_)) && GdextBuild::since_api("4.5") {
-            // Motion vectors would start at the origin. By name, for builds against an older API.
+            // Motion vectors would otherwise start at the origin. The call goes by name, for builds
+            // against an older API.
             server.callv("instance_teleport", &varray![rid]);
         }
         drawing
@@ -238,8 +245,10 @@ impl Drawing {
     }
 
     fn restyle_spatial(&self, old: Option<&Spatial>, new: &Spatial) {
-        let (mut server, rid) = (RenderingServer::singleton(), self.rid);
-        let ([begin, end], [begin_margin, end_margin]) = (new.range, new.margins);
+        let mut server = RenderingServer::singleton();
+        let rid = self.rid;
+        let [begin, end] = new.range;
+        let [begin_margin, end_margin] = new.fade_margins;
         where_changed! { old, new:
             transform => server.instance_set_transform(rid, new.transform);
             visible => server.instance_set_visible(rid, new.visible);
@@ -254,7 +263,7 @@ impl Drawing {
             gi_mode => server.instance_geometry_set_flag(rid, InstanceFlags::USE_BAKED_LIGHT, new.gi_mode == GiMode::STATIC);
             gi_mode => server.instance_geometry_set_flag(rid, InstanceFlags::USE_DYNAMIC_GI, new.gi_mode == GiMode::DYNAMIC);
             sorting_offset => server.instance_set_pivot_data(rid, new.sorting_offset, true);
-            range | margins | fade => server.instance_geometry_set_visibility_range(rid, begin, end, begin_margin, end_margin, EngineEnum::from_ord(new.fade));
+            range | fade_margins | fade => server.instance_geometry_set_visibility_range(rid, begin, end, begin_margin, end_margin, EngineEnum::from_ord(new.fade));
             parameters => for (name, value) in &new.parameters {
                 server.instance_geometry_set_shader_parameter(rid, name, value);
             };
@@ -263,12 +272,14 @@ impl Drawing {
     }
 
     fn restyle_canvas(&self, old: Option<&Canvas>, new: &Canvas) {
-        let (mut server, rid) = (RenderingServer::singleton(), self.rid);
+        let mut server = RenderingServer::singleton();
+        let rid = self.rid;
         where_changed! { old, new:
             parent => server.canvas_item_set_parent(rid, new.parent);
-            // Under the node's children, as the node itself is.
+            // The item is drawn under the node's children, as the node itself is.
             parent => server.canvas_item_set_draw_index(rid, -1);
-            // An item does not notice the instance uniforms of a material that its parent gets.
+            // A canvas item does not notice the instance uniforms of a material that its parent
+            // gets, until this setter is called again.
             parent | material => server.canvas_item_set_use_parent_material(rid, true);
             self_modulate => server.canvas_item_set_self_modulate(rid, new.self_modulate);
             light_mask => server.canvas_item_set_light_mask(rid, new.light_mask);
@@ -291,7 +302,8 @@ impl Drawing {
         RenderingServer::singleton().canvas_item_set_draw_index(self.rid, index);
     }
 
-    /// Sets the rectangle that a canvas item is culled by. An instance follows its MultiMesh's box.
+    /// Sets the rectangle that a canvas item is culled by. A 3D instance needs no such call, since
+    /// it follows its MultiMesh's AABB.
     pub(crate) fn set_rect(&self, Aabb { position, size }: Aabb) {
         let rect = Rect2::from_components(position.x, position.y, size.x, size.y);
         RenderingServer::singleton()

@@ -1,4 +1,4 @@
-//! The engine's own things, as the rest of this module needs them.
+//! Wrappers around the engine's objects and state, for the rest of the `godot` module.
 
 pub(super) mod aabb;
 pub(super) mod affine;

@@ -14,7 +14,26 @@ use super::aabb::MeshAabb;
 use crate::error::Error;
 use crate::layout::{Aabb, TransformFormat};
 
-/// `MultiMeshInstance3D`, `MultiMeshInstance2D`, or a class that extends one of them, its `Base`.
+/// A node that draws a MultiMesh: `MultiMeshInstance3D`, `MultiMeshInstance2D`, or a class that
+/// extends one of them. `Base` is that engine class, and the compiler infers it.
+///
+/// The trait is implemented for every such class. The node belongs to the main thread: mmbuf reads
+/// and changes it only there, even if another thread has handed it over.
+///
+/// ```no_run
+/// use godot::classes::MultiMeshInstance3D;
+/// use godot::prelude::*;
+/// use mmbuf::godot::{MultiMeshNode, Uploader};
+///
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// struct Fish(#[transform3d(position)] Vector3);
+///
+/// fn school<N: MultiMeshNode<Base>, Base>(node: Gd<N>) -> Uploader<Fish> {
+///     Uploader::for_node(node).with_capacity(1000)
+/// }
+///
+/// let uploader = school(MultiMeshInstance3D::new_alloc());
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not draw a MultiMesh",
     note = "pass a `Gd<MultiMeshInstance3D>` or a `Gd<MultiMeshInstance2D>`, such as `self.to_gd()` in a class that extends one"
@@ -48,7 +67,7 @@ impl<N: Inherits<MultiMeshInstance2D>> MultiMeshNode<MultiMeshInstance2D> for N 
 pub enum InstanceNode {
     Spatial(Gd<MultiMeshInstance3D>),
     Canvas(Gd<MultiMeshInstance2D>),
-    /// It was freed before mmbuf got it.
+    /// The node was freed before mmbuf got it.
     Freed,
 }
 
@@ -78,7 +97,8 @@ impl InstanceNode {
         }
     }
 
-    /// Checks that the node lives and can draw such instances. The methods below need that.
+    /// Checks that the node is alive and has the dimension of the instances. The methods below that
+    /// call the engine assume a live node.
     pub(crate) fn check(&self, instances: TransformFormat) -> Result<(), Error> {
         self.get().ok_or(Error::NodeFreed)?;
         if matches!(self, Self::Canvas(_)) != (instances == TransformFormat::Transform2d) {
@@ -115,7 +135,8 @@ impl InstanceNode {
         if [self, other].iter().any(|node| node.get().is_none() || node.is_outside_tree()) {
             return false;
         }
-        let [our_depth, their_depth] = [ours, theirs].map(|node| depth(node.clone().upcast()));
+        let [our_depth, their_depth] =
+            [ours, theirs].map(|node| layer_and_z_index(node.clone().upcast()));
         our_depth > their_depth || our_depth == their_depth && ours.is_greater_than(theirs)
     }
 
@@ -136,13 +157,17 @@ impl InstanceNode {
         }
     }
 
-    /// Calls `found` with each shader material that draws `multimesh` in the node.
+    /// Calls `visit` with each shader material that draws `multimesh` in the node.
     pub(crate) fn each_pass(
         &self,
         multimesh: &MultiMesh,
-        mut found: impl FnMut(Gd<ShaderMaterial>),
+        mut visit: impl FnMut(Gd<ShaderMaterial>),
     ) {
-        let mut with_next_passes = |first| passes(first).for_each(&mut found);
+        let mut with_next_passes = |first| {
+            for pass in passes(first) {
+                visit(pass);
+            }
+        };
         match self {
             Self::Spatial(node) => {
                 with_next_passes(node.get_material_overlay());
@@ -168,8 +193,8 @@ impl InstanceNode {
     }
 }
 
-/// An item's canvas layer, and its Z index with those of its parents.
-fn depth(item: Gd<CanvasItem>) -> (i32, i32) {
+/// An item's canvas layer, and its Z index added to those of the parents that it is relative to.
+fn layer_and_z_index(item: Gd<CanvasItem>) -> (i32, i32) {
     let layer = item.get_canvas_layer_node().map_or(0, |layer| layer.get_layer());
     let parent =
         |item: &Gd<CanvasItem>| item.get_parent().filter(|_| item.is_z_relative())?.try_cast().ok();

@@ -1,4 +1,4 @@
-//! The owners of all MultiMeshes, which only the main thread asks for.
+//! Which uploader owns each MultiMesh. Only the main thread uses this table.
 
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
@@ -8,7 +8,8 @@ use godot::builtin::Rid;
 use crate::plan::owners::Owners;
 
 thread_local! {
-    /// It has no destructor, so that an uploader in another thread local can still reach it.
+    /// `ManuallyDrop`, so that an uploader in another thread local can still reach the table when
+    /// the thread ends.
     static OWNERS: ManuallyDrop<RefCell<Owners<Rid>>> = ManuallyDrop::default();
 }
 

@@ -16,8 +16,10 @@ pub(crate) type Parameters = Vec<(StringName, Variant)>;
 /// Includes are followed no deeper than this, since they may form a loop.
 const DEEPEST_INCLUDE: usize = 8;
 
-/// Asked for the uniforms' names, a render thread would write them to a list that is gone, and
-/// crash. So with one, the names come from the code of the node's shaders.
+/// Reads a node's instance uniforms.
+///
+/// With a render thread, asking the server for their names crashes: the thread writes the names to
+/// a list that is already gone. The names then come from the code of the node's shaders.
 #[derive(Default)]
 pub(crate) struct ParameterReader {
     shaders: Vec<Rid>,
@@ -28,23 +30,27 @@ impl ParameterReader {
     pub(crate) fn read(&mut self, node: &InstanceNode, multimesh: &MultiMesh) -> Parameters {
         if !Renderer::get().threaded {
             let named = |name: StringName| (name.clone(), value(node, &name));
-            return listed_names(node).filter(is_the_users).map(named).collect();
+            return listed_names(node).filter(is_user_uniform).map(named).collect();
         }
-        let (mut count, mut is_new) = (0, false);
+        let mut count = 0;
+        let mut has_new_shaders = false;
         each_shader(node, multimesh, |shader| {
-            is_new |= self.shaders.get(count) != Some(&shader.get_rid());
+            has_new_shaders |= self.shaders.get(count) != Some(&shader.get_rid());
             count += 1;
         });
-        if is_new || count != self.shaders.len() {
-            is_new = true;
+        has_new_shaders |= count != self.shaders.len();
+        if has_new_shaders {
             *self = Self::default();
             each_shader(node, multimesh, |shader| {
                 self.shaders.push(shader.get_rid());
-                self.declare(&shader.get_code(), &shader.get_path(), 0);
+                self.add_uniforms_of(&shader.get_code(), &shader.get_path(), 0);
             });
         }
-        // Each value waits for the render thread, and the engine warns if every frame does.
-        if is_new || !Engine::singleton().get_frames_drawn().cast_unsigned().is_multiple_of(4) {
+        // Reading a value waits for the render thread, and the engine warns if every frame waits.
+        // So every fourth frame reuses the old values.
+        if has_new_shaders
+            || !Engine::singleton().get_frames_drawn().cast_unsigned().is_multiple_of(4)
+        {
             for (name, parameter) in &mut self.parameters {
                 *parameter = value(node, name);
             }
@@ -52,30 +58,31 @@ impl ParameterReader {
         self.parameters.clone()
     }
 
-    fn declare(&mut self, code: &GString, path: &GString, depth: usize) {
+    fn add_uniforms_of(&mut self, code: &GString, path: &GString, depth: usize) {
         let code = code.to_string();
         let names = instance_uniforms(&code).into_iter().map(|name| StringName::from(&name));
-        self.parameters.extend(names.filter(is_the_users).map(|name| (name, Variant::nil())));
+        self.parameters.extend(names.filter(is_user_uniform).map(|name| (name, Variant::nil())));
         for file in includes(&code).filter(|_| depth < DEEPEST_INCLUDE).map(GString::from) {
             let file =
                 if file.is_absolute_path() { file } else { path.get_base_dir().path_join(&file) };
             let cached = ResourceLoader::singleton().get_cached_ref(&file.simplify_path());
             if let Some(Ok(include)) = cached.map(Gd::try_cast::<ShaderInclude>) {
-                self.declare(&include.get_code(), &file, depth + 1);
+                self.add_uniforms_of(&include.get_code(), &file, depth + 1);
             }
         }
     }
 }
 
-/// Each drawing has a start of its own in the texture of extras.
-fn is_the_users(name: &StringName) -> bool {
+/// Excludes mmbuf's own uniform, which must not be copied from the node. Each drawing has its own
+/// start in the texture of extras.
+fn is_user_uniform(name: &StringName) -> bool {
     *name != EXTRAS_START
 }
 
-fn each_shader(node: &InstanceNode, multimesh: &MultiMesh, mut found: impl FnMut(Gd<Shader>)) {
+fn each_shader(node: &InstanceNode, multimesh: &MultiMesh, mut visit: impl FnMut(Gd<Shader>)) {
     node.each_pass(multimesh, |material: Gd<ShaderMaterial>| {
         if let Some(shader) = material.get_shader() {
-            found(shader);
+            visit(shader);
         }
     });
 }

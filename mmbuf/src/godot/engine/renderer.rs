@@ -13,16 +13,17 @@ pub(crate) struct Renderer {
     pub(crate) compatibility: bool,
     /// False under `--headless`, where the server keeps no counts.
     pub(crate) draws: bool,
-    /// Whether visibility ranges can fade, as only on Forward+.
+    /// Whether visibility ranges can fade, which they do only on Forward+.
     pub(crate) fades: bool,
-    /// Forward+ or Mobile.
+    /// Whether there is a `RenderingDevice`, as on Forward+ and Mobile.
     pub(crate) has_device: bool,
-    /// With a separate render thread, each getter of the server waits for it.
+    /// Whether there is a separate render thread. Each getter of the server then waits for it.
     pub(crate) threaded: bool,
 }
 
 impl Renderer {
-    /// Only the main thread may ask first, since it alone can tell whether there is a render thread.
+    /// The first call must be on the main thread, since only that thread can tell whether there is
+    /// a render thread.
     pub(crate) fn get() -> Self {
         static RENDERER: OnceLock<Renderer> = OnceLock::new();
         *RENDERER.get_or_init(|| {
@@ -42,7 +43,7 @@ impl Renderer {
     }
 
     /// Whether the device's buffers can be asked about and written without waiting.
-    pub(crate) fn device_is_at_hand(self) -> bool {
+    pub(crate) fn has_direct_device(self) -> bool {
         self.has_device && !self.threaded
     }
 
@@ -60,13 +61,14 @@ pub(crate) fn with_white(layout: Layout) -> Layout {
     }
 }
 
-/// Once this is false, even freeing what the engine allocated would call into it.
+/// Whether the engine can still be called. Once it cannot, nothing that it allocated may be freed,
+/// since freeing is an engine call too.
 pub(crate) fn engine_is_running() -> bool {
     godot::init::is_class_available::<MultiMesh>()
 }
 
-/// Off the main thread, each getter of the server waits for the main thread, which may be waiting
-/// for the caller.
+/// Refuses other threads, where a getter of the server could deadlock: it waits for the main
+/// thread, which may be waiting for the caller.
 pub(crate) fn check_main_thread() -> Result<(), Error> {
     if godot::init::is_main_thread() { Ok(()) } else { Err(Error::NotMainThread) }
 }

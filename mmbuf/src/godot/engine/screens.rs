@@ -15,9 +15,9 @@ pub(crate) struct Screen {
 }
 
 impl Screen {
-    /// Calls `found` with each. A viewport that is drawn only at times counts, since the engine
-    /// does not tell when.
-    pub(crate) fn each(group: &ViewportGroup, mut found: impl FnMut(Self)) {
+    /// Calls `visit` with each viewport that may be drawn. A viewport that is drawn only at times
+    /// counts, since the engine does not tell when.
+    pub(crate) fn each(group: &ViewportGroup, mut visit: impl FnMut(Self)) {
         let Some(tree) = scene_tree() else { return };
         for node in tree.get_nodes_in_group(&group.0).iter_shared() {
             let viewport = match node.try_cast::<SubViewport>() {
@@ -28,7 +28,7 @@ impl Screen {
                     _ => continue,
                 },
             };
-            found(Self { viewport });
+            visit(Self { viewport });
         }
     }
 
@@ -51,11 +51,11 @@ impl Default for ViewportGroup {
     }
 }
 
-/// A viewport's picture.
+/// The size of a viewport's picture in pixels, and the transform to those pixels.
 #[derive(Clone, Copy)]
 pub(crate) struct Pixels {
     pub(crate) size: Vector2,
-    /// From the points that `get_mouse_position` gives.
+    /// The transform from the points that `get_mouse_position` gives to pixels.
     pub(crate) from_points: Transform2D,
 }
 

@@ -52,21 +52,22 @@ pub(crate) fn has_interpolated_node(multimesh: &Gd<MultiMesh>, format: Transform
 }
 
 thread_local! {
-    static WANTED_MOTION_VECTORS: Cell<Option<bool>> = const { Cell::new(None) };
+    static WANTS_MOTION_VECTORS: Cell<Option<bool>> = const { Cell::new(None) };
 }
 
-/// [`wants_motion_vectors`], as it was first found since the last frame began to be drawn.
-pub(crate) fn wanted_motion_vectors() -> bool {
-    let answer = WANTED_MOTION_VECTORS.get().unwrap_or_else(wants_motion_vectors);
-    WANTED_MOTION_VECTORS.set(Some(answer));
+/// The answer of [`wants_motion_vectors`], cached until the next frame begins to be drawn.
+pub(crate) fn cached_wants_motion_vectors() -> bool {
+    let answer = WANTS_MOTION_VECTORS.get().unwrap_or_else(wants_motion_vectors);
+    WANTS_MOTION_VECTORS.set(Some(answer));
     answer
 }
 
 pub(super) fn forget_motion_vectors() {
-    WANTED_MOTION_VECTORS.set(None);
+    WANTS_MOTION_VECTORS.set(None);
 }
 
-/// Whether a viewport in the tree may make the engine keep motion vectors, which it does not tell.
+/// Whether a viewport in the tree may make the engine keep motion vectors. The engine does not
+/// tell, so this reads the viewports' settings.
 pub(crate) fn wants_motion_vectors() -> bool {
     let Some(tree) = scene_tree() else { return false };
     let viewports = tree.get_nodes_in_group("_viewports");

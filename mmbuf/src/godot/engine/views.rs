@@ -22,13 +22,14 @@ struct View {
     camera: Rid,
     lens: CameraLens,
     is_interpolated: bool,
-    /// The server keeps the transform at which an interpolation was cut off.
+    /// The camera's transform, if its interpolation has just been switched off. The server would
+    /// keep the transform at which the interpolation stopped.
     unsent_transform: Option<Transform3D>,
     scenario: Rid,
     layers: u32,
     has_sdfgi: bool,
     picture: Picture,
-    /// A camera that sees all that the picture may show, or `None` where that cannot be told.
+    /// A camera that sees all that the picture may show, or `None` in XR, where that is unknown.
     cover: Option<Camera>,
 }
 
@@ -46,7 +47,7 @@ pub(crate) struct Views {
 }
 
 impl Views {
-    /// `link` is the object that connections may live as long as.
+    /// Connections that the views make end when the object `link` is freed.
     pub(super) fn begin_frame(&mut self, link: Option<InstanceId>) {
         if !self.has_cameras {
             self.views.clear();
@@ -89,7 +90,7 @@ impl Views {
         }
     }
 
-    /// Where the cameras are that see a node.
+    /// The positions of the cameras that see a node.
     pub(crate) fn eyes(&mut self, node: &Placement) -> impl Iterator<Item = Point> {
         self.find_cameras();
         let views = self.in_world(node).filter(|view| view.layers & node.layers != 0);
@@ -105,7 +106,8 @@ impl Views {
         is_shown.then_some(view.picture)
     }
 
-    /// Fills empty volumes with where a node's instances can be seen, and where they only shade.
+    /// Fills two empty volumes: `seen` with where a node's instances can be seen, and `shading`
+    /// with where they only cast shadows.
     pub(crate) fn find_volumes(&mut self, node: &Placement, [seen, shading]: &mut [Volumes; 2]) {
         self.prepare_to_cull();
         let is_unbounded =
@@ -144,6 +146,7 @@ impl Views {
                         seen.add(hull.faces(), &node.to_world);
                     }
                     if has_shadows && casts {
+                        // A volume with no faces holds everything.
                         shading.add([], &node.to_world);
                     }
                 }
@@ -164,7 +167,7 @@ fn view_of(screen: &Screen, last_views: &[View], clock: Clock) -> Option<View> {
     let viewport = &*screen.viewport;
     let mut camera = viewport.get_camera_3d().filter(|_| !viewport.is_3d_disabled())?;
     let world = viewport.find_world_3d()?;
-    // The server learns of a late move only now.
+    // Without this, the server would not yet know of a move made late in the frame.
     camera.force_update_transform();
     let rid = camera.get_camera_rid();
     let last = last_views.iter().find(|view| view.camera == rid);
@@ -172,8 +175,8 @@ fn view_of(screen: &Screen, last_views: &[View], clock: Clock) -> Option<View> {
     let pixels = screen.pixels();
     let size = pair(pixels.size);
     let lens = camera_lens.at_aspect(size[0] / size[1]);
-    let (transform, is_interpolated) =
-        (camera.get_camera_transform(), camera.is_physics_interpolated());
+    let transform = camera.get_camera_transform();
+    let is_interpolated = camera.is_physics_interpolated();
     let was_cut_off = last.is_some_and(|last| last.is_interpolated && !is_interpolated);
     let to_world = affine_3d(transform);
     let cover = Camera { to_world, lens: lens.with_border(size) };

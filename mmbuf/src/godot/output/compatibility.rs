@@ -1,14 +1,14 @@
 //! The Compatibility renderer's second buffer.
 //!
 //! While any viewport has TAA or FSR2, that renderer swaps a MultiMesh's two buffers after every
-//! change. It fills the one that it then draws only if a setter was called. So after each change
-//! mmbuf sets one slot again, to the value that the slot has.
+//! change. It fills the buffer that it then draws only if a per-instance setter was called. So
+//! after each change mmbuf sets one slot again, to the value that the slot already has.
 
 use godot::builtin::{Color, Rid};
 use godot::classes::RenderingServer;
 
 use super::target::flush_multimeshes;
-use crate::godot::engine::tree::wanted_motion_vectors;
+use crate::godot::engine::tree::cached_wants_motion_vectors;
 use crate::layout::{Layout, Rows2d, Rows3d, TransformFormat};
 
 #[derive(Clone, Copy)]
@@ -21,17 +21,19 @@ enum Setter {
 
 #[derive(Default)]
 pub(super) struct SecondBuffer {
-    /// The index of the last slot, which makes the engine send the least, and a setter for it.
+    /// The last slot and a setter for it. Setting the last slot makes the engine send the least.
     setter: Option<(i32, Setter)>,
-    /// Whether a change has gone without the setter. A viewport may yet get TAA in this frame.
+    /// Whether the setter has not been called since the last change. A viewport may still get TAA
+    /// before this frame is drawn.
     is_unfilled: bool,
 }
 
 impl SecondBuffer {
     /// Remembers a slot of the floats that `set_buffer` was given.
     ///
-    /// A MultiMesh of bare transforms is swapped only once the engine keeps a copy of it. A setter
-    /// makes the engine keep one, which slows every upload, so that needs `allows_a_copy`.
+    /// The engine swaps a MultiMesh of bare transforms only once it keeps a CPU copy of the buffer.
+    /// A setter makes it keep a copy, which slows every upload. Such a MultiMesh therefore gets its
+    /// first setter only if `allows_a_copy` is true.
     pub(super) fn remember(&mut self, floats: &[f32], layout: Layout, allows_a_copy: bool) {
         let is_bare = layout.color.or(layout.custom).is_none();
         if !is_bare || allows_a_copy || self.setter.is_some() {
@@ -44,7 +46,7 @@ impl SecondBuffer {
     /// Fills the buffer after a change, if the engine is known to swap it.
     pub(super) fn follow_change(&mut self, server: &mut RenderingServer, rid: Rid) {
         self.is_unfilled = self.setter.is_some();
-        if self.is_unfilled && wanted_motion_vectors() {
+        if self.is_unfilled && cached_wants_motion_vectors() {
             self.fill(server, rid);
         }
     }
@@ -54,7 +56,7 @@ impl SecondBuffer {
     }
 
     pub(super) fn before_draw(&mut self, server: &mut RenderingServer, rid: Rid) {
-        if self.is_unfilled && wanted_motion_vectors() {
+        if self.is_unfilled && cached_wants_motion_vectors() {
             self.fill(server, rid);
         }
         self.is_unfilled = false;
@@ -91,7 +93,9 @@ impl SecondBuffer {
             for setter in setters(record, layout) {
                 setter.call(server, rid, slot as i32);
             }
-            if let Some((_, remembered)) = self.setter.as_mut().filter(|it| it.0 == slot as i32) {
+            if let Some((last_slot, remembered)) = &mut self.setter
+                && *last_slot == slot as i32
+            {
                 *remembered = cheapest_setter(record, layout);
             }
         }

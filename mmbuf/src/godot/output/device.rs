@@ -10,14 +10,16 @@ use crate::plan::limit::out_of_memory;
 use crate::plan::transfer::Halves;
 
 /// How many records are streamed at a time: few enough to stay in the L2 cache.
-pub(super) const PIECE: usize = 1536;
+pub(super) const RECORDS_PER_PIECE: usize = 1536;
 
-/// The buffer of a MultiMesh. It is `None` where there is none to ask for, or asking would wait.
+/// The GPU buffer of a MultiMesh, or `None` if the renderer has no device or asking would wait for
+/// a render thread.
 pub(super) fn device_buffer(server: &RenderingServer, multimesh: Rid) -> Option<Rid> {
-    Renderer::get().device_is_at_hand().then(|| server.multimesh_get_buffer_rd_rid(multimesh))
+    Renderer::get().has_direct_device().then(|| server.multimesh_get_buffer_rd_rid(multimesh))
 }
 
-/// `allocated` is the buffer as mmbuf allocated it. Doubling it for motion vectors replaces it.
+/// Infers whether the engine has doubled the buffer for motion vectors. Doubling replaces the
+/// buffer, which then differs from `allocated`, the one that mmbuf allocated.
 pub(super) fn halves(server: &RenderingServer, multimesh: Rid, allocated: Option<Rid>) -> Halves {
     match Renderer::get() {
         Renderer { has_device: false, .. } => Halves::NoDevice,
@@ -72,14 +74,14 @@ impl<'a> Patcher<'a> {
         stride: usize,
         mut fill: impl FnMut(usize, &mut [f32]),
     ) -> Result<(), Error> {
-        for first in (0..count).step_by(PIECE) {
-            let records = (count - first).min(PIECE);
+        for first in (0..count).step_by(RECORDS_PER_PIECE) {
+            let records = (count - first).min(RECORDS_PER_PIECE);
             self.patch(first * stride, records * stride, |piece| fill(first, piece))?;
         }
         Ok(())
     }
 
-    /// Writes the `floats` that `fill` gives, from the float at `start` on.
+    /// Overwrites `floats` floats of the buffer, from index `start` on, with what `fill` writes.
     fn patch(
         &mut self,
         start: usize,

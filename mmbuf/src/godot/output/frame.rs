@@ -5,7 +5,7 @@ use crate::plan::bounds::ServerAabb;
 
 pub(crate) struct Frame<'a> {
     pub(crate) records: Contents<'a>,
-    /// `None` for all slots.
+    /// How many slots are visible, or `None` if all are.
     pub(crate) visible: Option<usize>,
     pub(crate) aabb: ServerAabb,
     /// The slots that have changed, or `None` if any may have.
@@ -14,7 +14,7 @@ pub(crate) struct Frame<'a> {
     pub(crate) is_reordered: bool,
     /// The last frame's records in the new slots. If it is empty, nothing has moved.
     pub(crate) last_frame: &'a [f32],
-    /// Whether to stream this frame or the coming ones, where the buffer can be patched.
+    /// Whether this frame or the coming ones will be streamed, if the buffer can be patched.
     pub(crate) will_stream: bool,
 }
 
@@ -22,7 +22,8 @@ pub(crate) struct Frame<'a> {
 pub(crate) enum Contents<'a> {
     /// An array with a record for each slot, which the engine takes as it is.
     Padded(&'a Array),
-    /// The visible records. The spare slots get any floats, which the AABB and the count must hide.
+    /// Only the visible records. The spare slots get arbitrary floats, so the frame must have its
+    /// own AABB and a visible count.
     Visible(&'a [f32]),
 }
 

@@ -1,4 +1,4 @@
-//! Sends records to one MultiMesh, around the renderers' traps. Every upload ends here.
+//! Sends records to one MultiMesh, working around each renderer's faults. Every upload ends here.
 
 mod compatibility;
 mod device;
@@ -14,7 +14,9 @@ use godot::obj::{Gd, Singleton};
 use super::engine::aabb::engine_aabb;
 use super::engine::array::Array;
 use super::engine::renderer::Renderer;
-use super::engine::tree::{tick, tree_interpolates, wanted_motion_vectors, wants_motion_vectors};
+use super::engine::tree::{
+    cached_wants_motion_vectors, tick, tree_interpolates, wants_motion_vectors,
+};
 use crate::error::Error;
 use crate::layout::{Layout, TransformFormat};
 use crate::plan::bounds::ServerAabb;
@@ -25,7 +27,7 @@ use crate::plan::slots::{fill_spares, insert_white};
 use crate::plan::storage::Storage;
 use crate::plan::transfer::{Changes, Halves, Transfer, TransferFacts, choose};
 use compatibility::SecondBuffer;
-use device::{PIECE, Patcher, device_buffer, halves};
+use device::{Patcher, RECORDS_PER_PIECE, device_buffer, halves};
 use frame::{Contents, Frame};
 use read::layout_of;
 use target::{Target, allocate, allocate_resource, flush_multimeshes, is_multimesh};
@@ -33,7 +35,8 @@ use target::{Target, allocate, allocate_resource, flush_multimeshes, is_multimes
 /// A patch of one slot costs about as much as sending this many floats with the rest.
 const PATCH_COST: usize = 1024;
 
-/// The server, and memory on the way to it. Many outputs can share one.
+/// The server, and the arrays that records pass through on their way to it. Many outputs can share
+/// one `Scratch`.
 pub(crate) struct Scratch {
     server: Gd<RenderingServer>,
     padded: Array,
@@ -56,15 +59,16 @@ pub(crate) struct Output {
     target: Target,
     layout: Layout,
     capacity: Capacity,
-    /// The slots that were last sent.
+    /// How many slots were last sent.
     slots: usize,
     /// The server's visible count, if it is known.
     visible: Option<i32>,
-    /// The GPU's buffer as mmbuf allocated it. Doubling it for motion vectors replaces it.
-    allocated: Option<Rid>,
+    /// The GPU buffer that mmbuf allocated. The engine replaces the buffer when it doubles it for
+    /// motion vectors.
+    allocated_buffer: Option<Rid>,
     second_buffer: SecondBuffer,
     /// The last tick in which the engine may still have an interpolation of its own queued.
-    queued_until: Option<u64>,
+    interpolation_queued_until: Option<u64>,
 }
 
 impl Output {
@@ -75,9 +79,9 @@ impl Output {
             capacity: Capacity::new(spares),
             slots: 0,
             visible: None,
-            allocated: None,
+            allocated_buffer: None,
             second_buffer: SecondBuffer::default(),
-            queued_until: None,
+            interpolation_queued_until: None,
         }
     }
 
@@ -114,14 +118,17 @@ impl Output {
         (!self.capacity.is_exact()).then_some(count)
     }
 
-    /// Refuses a bare RID that is not a MultiMesh, as far as that is known without waiting.
+    /// Refuses a bare RID that is not a MultiMesh, as far as that can be told without waiting for a
+    /// render thread.
     pub(crate) fn check(&mut self) -> Result<(), Error> {
         let Target::Rid(rid) = self.target else { return Ok(()) };
-        let was_checked = self.visible.take().is_some();
+        let was_checked = self.visible.is_some();
+        self.visible = None;
         let renderer = Renderer::get();
         if !rid.is_valid() {
             return Err(Error::InvalidRid);
-        } else if renderer.threaded || !renderer.draws {
+        }
+        if renderer.threaded || !renderer.draws {
             return Ok(());
         }
         // The server answers 0 for a RID that is gone, and logs an error.
@@ -142,7 +149,7 @@ impl Output {
         is_multimesh(&mut RenderingServer::singleton(), self.rid())
     }
 
-    /// Whether nothing else has resized the resource or changed its formats.
+    /// Whether the resource still has the slots and the formats that this output last gave it.
     pub(crate) fn is_as_left(&self) -> bool {
         self.resource().is_none_or(|multimesh| {
             multimesh.get_instance_count() as usize == self.slots
@@ -157,12 +164,14 @@ impl Output {
         let may_be_queued = !Renderer::get().threaded
             && tree_interpolates()
             && self.target.has_slots(&RenderingServer::singleton());
-        self.queued_until = may_be_queued.then(|| tick() + 2);
+        self.interpolation_queued_until = may_be_queued.then(|| tick() + 2);
     }
 
-    /// Turns the engine's own interpolation on again, for the setters.
+    /// Switches the engine's own interpolation back on, so that the per-instance setters
+    /// interpolate.
     pub(crate) fn let_the_engine_interpolate(&self) {
-        let (server, rid) = (&mut *RenderingServer::singleton(), self.rid());
+        let server = &mut *RenderingServer::singleton();
+        let rid = self.rid();
         server.multimesh_set_physics_interpolated(rid, true);
         if GdextBuild::before_api("4.5") {
             // Later versions take both states from the buffer by themselves.
@@ -171,16 +180,16 @@ impl Output {
         }
     }
 
-    /// Settles the capacity for `count` instances.
+    /// Chooses the capacity for `count` instances.
     pub(crate) fn reserve(&mut self, count: usize) {
         self.capacity = self.capacity.after(count, self.limit().instances);
     }
 
-    /// Settles the capacity for a part of so many instances in `all`.
+    /// Chooses the capacity for `count` instances that are selected from `all`.
     pub(crate) fn reserve_part(&mut self, count: usize, all: usize, scratch: &Scratch) {
         // Where only the visible slots are sent, spare ones cost no time and need not shrink.
-        let is_patched = self.halves(&scratch.server) == Halves::One;
-        if !is_patched || !(count..=2 * all + 64).contains(&self.capacity()) {
+        let can_patch = self.halves(&scratch.server) == Halves::One;
+        if !can_patch || !(count..=2 * all + 64).contains(&self.capacity()) {
             self.reserve(count);
         }
     }
@@ -189,8 +198,8 @@ impl Output {
         self.capacity = self.capacity.emptied();
     }
 
-    /// Settles the capacity for `records`, and fills their array's spare slots. After that, sending
-    /// them needs no more memory.
+    /// Chooses the capacity for `records`, and fills the spare slots of their array. Sending the
+    /// records then needs no more memory.
     pub(crate) fn pad(
         &mut self,
         records: &mut Records<Array>,
@@ -217,7 +226,7 @@ impl Output {
         match self.halves(&scratch.server) {
             Halves::NoDevice | Halves::One => false,
             Halves::Two => true,
-            Halves::OutOfReach | Halves::Unknown => wanted_motion_vectors(),
+            Halves::OutOfReach | Halves::Unknown => cached_wants_motion_vectors(),
         }
     }
 
@@ -225,13 +234,15 @@ impl Output {
         let Scratch { server, padded, widened, patch } = scratch;
         // The binding checks an object at each `Deref`, which costs as much as a call.
         let server = &mut **server;
-        let (rid, was_resized) = (self.rid(), self.slots != self.capacity());
+        let rid = self.rid();
+        let was_resized = self.slots != self.capacity();
         let is_new = self.set_counts(server, frame.visible);
-        // Setting the AABB first spares the engine its own bounds. Setting it even to the same is
-        // what makes lights draw their shadows again.
+        // Setting the AABB before the buffer saves the engine from computing its own bounds. Lights
+        // draw their shadows again only if the AABB is set, even to the same value.
         self.set_server_aabb(server, frame.aabb);
         if !self.target.is_private() {
-            // The engine's interpolation defers the buffer, and nodes turn it on as they enter the tree.
+            // The engine's interpolation would defer the buffer, and a node switches it on whenever
+            // the node enters the tree.
             server.multimesh_set_physics_interpolated(rid, false);
         }
 
@@ -243,7 +254,7 @@ impl Output {
         match (transfer, frame.records) {
             (Transfer::Nothing, _) => self.second_buffer.follow_change(server, rid),
             (Transfer::Patch, Contents::Visible(floats)) => {
-                if let Some(mut patcher) = Patcher::new(server, self.allocated, patch) {
+                if let Some(mut patcher) = Patcher::new(server, self.allocated_buffer, patch) {
                     patcher.patch_slots(floats, self.layout.stride(), frame.changed)?;
                 }
             }
@@ -260,10 +271,8 @@ impl Output {
                 let is_new = is_new || transfer == Transfer::Replace;
                 if is_new && !frame.last_frame.is_empty() {
                     let last_frame = Contents::Visible(frame.last_frame);
-                    server.multimesh_set_buffer(
-                        rid,
-                        self.stored(last_frame, padded, widened)?.packed(),
-                    );
+                    let stored = self.stored(last_frame, padded, widened)?;
+                    server.multimesh_set_buffer(rid, stored.packed());
                 }
                 let stored = self.stored(frame.records, padded, widened)?;
                 self.set_buffer(server, stored, is_new, was_resized);
@@ -275,7 +284,7 @@ impl Output {
 
     /// Whether `count` records are enough to gain by [`stream`](Self::stream).
     pub(crate) fn gains_by_streaming(count: usize) -> bool {
-        count >= 2 * PIECE
+        count >= 2 * RECORDS_PER_PIECE
     }
 
     /// Writes the first `count` slots straight to the GPU, in pieces that stay in the CPU cache.
@@ -289,13 +298,14 @@ impl Output {
         fill: impl FnMut(usize, &mut [f32]),
     ) -> Result<bool, Error> {
         let server = &mut *scratch.server;
-        let is_settled = self.queued_until.is_none() && self.slots == self.capacity();
+        let is_settled = self.interpolation_queued_until.is_none() && self.slots == self.capacity();
         let can_patch = is_settled && self.halves(server) == Halves::One;
-        let buffer = self.allocated.filter(|_| can_patch);
+        let buffer = self.allocated_buffer.filter(|_| can_patch);
         let Some(mut patcher) = Patcher::new(server, buffer, &mut scratch.patch) else {
             return Ok(false);
         };
-        // After a per-instance call the engine keeps a copy, which it would send over the pieces.
+        // After a per-instance call the engine keeps a CPU copy, which it would later send over the
+        // streamed pieces.
         if !self.target.is_private() {
             flush_multimeshes(server);
         }
@@ -307,7 +317,7 @@ impl Output {
         self.set_server_aabb(&mut scratch.server, aabb);
     }
 
-    /// Keeps the records drawn after a change that was no upload, such as a new mesh.
+    /// Keeps the records drawn after a change other than an upload, such as a new mesh.
     pub(crate) fn follow_change(&mut self, scratch: &mut Scratch) {
         if self.is_as_left() {
             self.second_buffer.follow_change(&mut scratch.server, self.target.rid());
@@ -325,15 +335,15 @@ impl Output {
         }
     }
 
-    /// The resource whose `changed` signal makes a MultiMeshInstance2D refresh the rectangle that
-    /// it is culled by.
+    /// The resource, if it is 2D. Its `changed` signal makes a MultiMeshInstance2D refresh the
+    /// rectangle that the node is culled by.
     pub(crate) fn canvas_resource(&self) -> Option<Gd<MultiMesh>> {
         self.resource().filter(|_| self.is_2d()).cloned()
     }
 
     pub(crate) fn refresh_rect(&mut self) {
-        if let (Target::Resource(multimesh, _), TransformFormat::Transform2d) =
-            (&mut self.target, self.layout.transform)
+        if self.is_2d()
+            && let Target::Resource(multimesh, _) = &mut self.target
         {
             multimesh.emit_changed();
         }
@@ -350,7 +360,9 @@ impl Output {
 
     /// Sets the formats and both counts. Returns whether that is known to have made a new buffer.
     fn set_counts(&mut self, server: &mut RenderingServer, visible: Option<usize>) -> bool {
-        let (rid, layout, slots) = (self.rid(), self.stored_layout(), self.capacity());
+        let rid = self.rid();
+        let layout = self.stored_layout();
+        let slots = self.capacity();
         let is_resized = slots != self.slots;
         let old_buffer = if is_resized { device_buffer(server, rid) } else { None };
         let count = visible.map_or(-1, |count| count as i32);
@@ -375,8 +387,9 @@ impl Output {
         self.slots = slots;
         self.second_buffer = SecondBuffer::default();
         // Someone else may have given the MultiMesh this many slots already.
-        self.allocated = device_buffer(server, rid).filter(|&buffer| Some(buffer) != old_buffer);
-        self.allocated.is_some() || self.target.is_private()
+        self.allocated_buffer =
+            device_buffer(server, rid).filter(|&buffer| Some(buffer) != old_buffer);
+        self.allocated_buffer.is_some() || self.target.is_private()
     }
 
     fn set_server_aabb(&self, server: &mut RenderingServer, aabb: ServerAabb) {
@@ -412,10 +425,11 @@ impl Output {
         is_new: bool,
     ) -> Transfer {
         let is_2d = self.is_2d();
-        let matters = is_2d || frame.is_reordered || frame.will_stream || changes == Changes::Few;
+        let needs_halves =
+            is_2d || frame.is_reordered || frame.will_stream || changes == Changes::Few;
         let transfer = choose(TransferFacts {
-            // Asking is an engine call, which a plain upload can do without.
-            halves: if matters { self.halves(server) } else { Halves::Unknown },
+            // Finding the halves takes an engine call, which a plain upload can do without.
+            halves: if needs_halves { self.halves(server) } else { Halves::Unknown },
             changes,
             is_new: is_new && self.slots > 0,
             is_2d,
@@ -425,20 +439,21 @@ impl Output {
                 && frame.changed.is_some()
                 && self.layout.color.or(self.layout.custom).is_some(),
         });
-        // A new buffer would cost an indirect draw its command buffer.
+        // Allocating again would take the command buffer away from an indirect draw.
         let keeps_buffer =
             transfer == Transfer::Replace && !is_2d && self.target.may_draw_indirectly(server);
         if keeps_buffer { Transfer::Set } else { transfer }
     }
 
     fn halves(&self, server: &RenderingServer) -> Halves {
-        halves(server, self.rid(), self.allocated)
+        halves(server, self.rid(), self.allocated_buffer)
     }
 
     fn replace_buffer(&mut self, server: &mut RenderingServer) {
+        // The server ignores an allocation that changes nothing, so the size changes twice.
         allocate(server, self.rid(), self.stored_layout(), self.slots + 1);
         allocate(server, self.rid(), self.stored_layout(), self.slots);
-        self.allocated = device_buffer(server, self.rid());
+        self.allocated_buffer = device_buffer(server, self.rid());
     }
 
     /// The contents as the engine takes them: a record for each slot, in the stored layout.
@@ -481,8 +496,8 @@ impl Output {
         if !Renderer::get().compatibility {
             return;
         }
-        // A new buffer cannot be read before its first swap, and a MultiMesh that no uploader
-        // looks after is swapped when it gets another mesh.
+        // Two cases need both buffers filled. A new buffer cannot be read before its first swap. A
+        // MultiMesh that no uploader looks after is swapped when it gets another mesh.
         let is_unattended = self.capacity.is_exact();
         let needs_both =
             (was_resized || is_unattended) && !self.target.is_private() && wants_motion_vectors();
@@ -496,10 +511,13 @@ impl Output {
         }
     }
 
-    /// A queued interpolation cannot be cancelled, but this makes both of its states the buffer.
+    /// A queued interpolation cannot be cancelled. Switching interpolation on and off copies the
+    /// buffer into both of its states, so that it moves nothing.
     fn override_queued_interpolation(&mut self, server: &mut RenderingServer) {
-        self.queued_until = self.queued_until.filter(|&until| tick() <= until);
-        if self.queued_until.is_some() {
+        if self.interpolation_queued_until.is_some_and(|until| tick() > until) {
+            self.interpolation_queued_until = None;
+        }
+        if self.interpolation_queued_until.is_some() {
             server.multimesh_set_physics_interpolated(self.rid(), true);
             server.multimesh_set_physics_interpolated(self.rid(), false);
         }

@@ -31,12 +31,13 @@ pub(crate) fn read_back(
         return Err(wrong_layout);
     }
     let instances = multimesh.get_instance_count() as usize;
-    // The resource's visible count is stale if it has shrunk since.
+    // The resource's visible count is stale if the instance count has shrunk since it was set.
     let visible = (multimesh.get_visible_instance_count() as usize).min(instances);
     if visible == 0 {
         return Ok(PackedFloat32Array::new());
     }
-    let (mut buffer, stride) = (multimesh.get_buffer(), found.stride());
+    let mut buffer = multimesh.get_buffer();
+    let stride = found.stride();
     if buffer.len() != instances * stride {
         return Err(Error::WrongLength { instances, stride, floats: buffer.len() });
     }

@@ -14,7 +14,7 @@ pub(crate) enum Target {
     Resource(Gd<MultiMesh>, Rid),
     /// The user's RID.
     Rid(Rid),
-    /// A RID that no one else knows, and that is freed with this.
+    /// A RID that only mmbuf knows, and that is freed with the target.
     Private(Rid),
 }
 
@@ -48,7 +48,8 @@ impl Target {
         }
     }
 
-    /// Where asking would wait for a render thread, a bare RID is taken to have `use_indirect`.
+    /// Whether the MultiMesh may have `use_indirect`. Asking would wait for a render thread, so
+    /// with one, a bare RID is assumed to have it and a resource is assumed not to.
     pub(super) fn may_draw_indirectly(&self, server: &RenderingServer) -> bool {
         match Renderer::get() {
             _ if self.is_private() => false,
@@ -67,7 +68,8 @@ impl Drop for Target {
     }
 }
 
-/// The server ignores this if nothing changes. Asking first would wait for a render thread.
+/// The server ignores an allocation that changes nothing. Checking for a change first would wait
+/// for a render thread.
 pub(super) fn allocate(server: &mut RenderingServer, rid: Rid, layout: Layout, slots: usize) {
     let format = match layout.transform {
         TransformFormat::Transform2d => MultimeshTransformFormat::TRANSFORM_2D,
@@ -80,7 +82,8 @@ pub(super) fn allocate(server: &mut RenderingServer, rid: Rid, layout: Layout, s
         .done();
 }
 
-/// Sets everything, changed or not, since a resource's own copies go stale when its RID is used.
+/// Sets both counts even if they seem unchanged, since a resource's properties go stale when the
+/// server is called with its RID.
 pub(super) fn allocate_resource(
     multimesh: &mut MultiMesh,
     layout: Layout,
@@ -119,7 +122,8 @@ pub(super) fn is_multimesh(server: &mut RenderingServer, rid: Rid) -> bool {
     is_multimesh
 }
 
-/// Makes the server apply now what it has put off for any MultiMesh, which freeing one does.
+/// Makes the server apply its pending updates to all MultiMeshes, which it does whenever a
+/// MultiMesh is freed.
 pub(super) fn flush_multimeshes(server: &mut RenderingServer) {
     let unused = server.multimesh_create();
     server.free_rid(unused);
