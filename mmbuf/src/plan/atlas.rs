@@ -1,7 +1,7 @@
-//! Where the extras of many drawings lie in one texture.
+//! Places the extras of many drawings in one texture.
 //!
-//! The texture is an array, because a layer is the smallest part that every renderer can be sent.
-//! Words run along rows and on through the layers. Each drawing has a region of them.
+//! The texture is an array, because a layer is the smallest part that every renderer can update.
+//! Words run along the rows and continue into the next layer. Each drawing has one region of words.
 
 use std::hash::Hash;
 use std::mem;
@@ -10,11 +10,11 @@ use foldhash::HashMap;
 
 use crate::shader::LEAST_EXTRAS_WIDTH;
 
-/// Regions fill about this many layers at most. With the gaps between regions and the room to
-/// grow, that stays within the 256 layers that every GPU has.
+/// Regions fill about this many layers at most. With the gaps between regions and the room to grow,
+/// the texture then stays within the 256 layers that every GPU supports.
 const MOST_FULL_LAYERS: usize = 64;
 
-/// Up to this many texels, sending a layer takes no longer than the call does.
+/// A layer of up to this many texels costs no more to send than the call itself.
 const SMALLEST_SHARED_LAYER: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -32,7 +32,7 @@ impl Shape {
 
 #[derive(Default)]
 struct Region {
-    /// The first `live` of them are the extras.
+    /// The first `live` words are the extras.
     words: Vec<u32>,
     live: usize,
     /// How many words the region has room for.
@@ -46,10 +46,10 @@ pub(crate) struct Atlas<K> {
     largest_side: usize,
     regions: HashMap<K, Region>,
     shape: Shape,
-    /// Where the room that no region has had begins.
+    /// The end of the last region placed. No region has used the words from here on.
     end: usize,
     is_changed: bool,
-    /// Whether a region has come, gone or changed its size.
+    /// Whether a region has been added, removed or resized since the last `arrange`.
     is_resized: bool,
     changed_layers: Vec<bool>,
 }
@@ -85,8 +85,8 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         self.is_changed
     }
 
-    /// Gives a region room for `size` words, and the first `live` of `words`. The region's old
-    /// words take their place, to be written over.
+    /// Gives a region room for `size` words, and stores the first `live` of `words` in it. Unless
+    /// the size has changed, `words` receives the region's old buffer to reuse.
     pub(crate) fn set(&mut self, key: K, words: &mut Vec<u32>, live: usize, size: usize) {
         let region = self.regions.entry(key).or_default();
         mem::swap(&mut region.words, words);
@@ -111,17 +111,21 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         self.is_resized |= self.len() != before;
     }
 
-    /// Makes the next `arrange` start anew, for a texture that holds nothing.
+    /// Makes the next `arrange` place every region again, for a texture that holds nothing.
     pub(crate) fn forget_texture(&mut self) {
         self.shape = Shape::default();
         self.is_changed = true;
         self.is_resized = true;
     }
 
-    /// Places the regions, and calls `changed` with the start of each that must be sent. Returns
-    /// whether the texture must be made anew.
+    /// Places the regions, and calls `changed` with the key and start of each region that must be
+    /// sent. Returns whether a new texture is needed.
     pub(crate) fn arrange(&mut self, mut changed: impl FnMut(K, usize)) -> bool {
-        let is_new = self.is_resized && !self.place_in_the_room_left();
+        let mut is_new = false;
+        if self.is_resized {
+            let still_suits = self.place_in_the_room_left();
+            is_new = !still_suits;
+        }
         if is_new {
             self.place_all();
         }
@@ -129,7 +133,9 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         self.changed_layers.clear();
         self.changed_layers.resize(self.shape.layers, is_new);
         for (&key, region) in &mut self.regions {
-            if let Some(start) = region.start.filter(|_| is_new || region.is_changed) {
+            if (is_new || region.is_changed)
+                && let Some(start) = region.start
+            {
                 self.changed_layers[start / texels..(start + region.live).div_ceil(texels)]
                     .fill(true);
                 changed(key, start);
@@ -141,7 +147,7 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         is_new
     }
 
-    /// The layers that the last `arrange` has found changed.
+    /// The layers in which the last `arrange` found changes.
     pub(crate) fn changed_layers(&self) -> impl Iterator<Item = usize> {
         (0..self.shape.layers).filter(|&layer| self.changed_layers[layer])
     }
@@ -151,7 +157,8 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         let first = layer * out.len();
         for region in self.regions.values() {
             let Some(start) = region.start else { continue };
-            let (from, to) = (start.max(first), (start + region.live).min(first + out.len()));
+            let from = start.max(first);
+            let to = (start + region.live).min(first + out.len());
             if from < to {
                 out[from - first..to - first]
                     .copy_from_slice(&region.words[from - start..to - start]);
@@ -159,8 +166,8 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         }
     }
 
-    /// The width and height of a layer that holds the smallest region, so that few regions share
-    /// a layer. It is near to square, which suits every GPU for as long as any shape does.
+    /// The shape of a layer that just holds the smallest region, so that few regions share a layer.
+    /// The layer is nearly square, which is the last shape to exceed a GPU's size limit.
     fn best_layer(&self) -> Shape {
         let sizes = self.regions.values().map(|region| region.size);
         let mut texels = sizes.clone().min().unwrap_or(0);
@@ -172,9 +179,11 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         Shape { width, height: texels.div_ceil(width).clamp(1, self.largest_side), layers: 1 }
     }
 
-    /// Returns whether that leaves a texture which still suits the regions.
+    /// Places new and resized regions after the others. Returns whether the texture still suits the
+    /// regions: they fit, and neither a layer's size nor the total is far from what they need.
     fn place_in_the_room_left(&mut self) -> bool {
-        let (texels, best) = (self.shape.layer_texels(), self.best_layer().layer_texels());
+        let texels = self.shape.layer_texels();
+        let best = self.best_layer().layer_texels();
         if self.len() < 2 || texels >= 2 * best || best >= 2 * texels {
             return false;
         }
@@ -192,7 +201,7 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
         }
         self.place_unplaced();
         let layers = self.end.div_ceil(self.shape.layer_texels()).max(1);
-        // Where there are several drawings, more tend to come.
+        // Where there are several drawings, more tend to follow, so leave spare layers.
         self.shape.layers = if self.len() > 1 { layers + layers.div_ceil(2) } else { layers };
     }
 
@@ -211,7 +220,7 @@ impl<K: Copy + Hash + Eq> Atlas<K> {
 mod tests {
     use super::*;
 
-    /// A texture, and the start that each drawing has been told.
+    /// A stand-in texture, and the start that each drawing was given.
     #[derive(Default)]
     struct Gpu {
         texels: Vec<u32>,
@@ -239,7 +248,8 @@ mod tests {
     #[test]
     fn every_drawing_reads_its_own_words_as_regions_come_and_go() {
         let rng = &mut fastrand::Rng::with_seed(2);
-        let (mut atlas, mut gpu) = (Atlas::new(256), Gpu::default());
+        let mut atlas = Atlas::new(256);
+        let mut gpu = Gpu::default();
         let mut model = HashMap::<usize, (Vec<u32>, usize)>::default();
         for _frame in 0..400 {
             for _change in 0..rng.u8(1..4) {
@@ -267,7 +277,8 @@ mod tests {
         for (sizes, most_sent) in
             [([60_000, 10], 4096), ([5000, 5000], 5120), ([60_000, 9000], 9088)]
         {
-            let (mut atlas, mut gpu) = (Atlas::new(256), Gpu::default());
+            let mut atlas = Atlas::new(256);
+            let mut gpu = Gpu::default();
             for (key, size) in sizes.into_iter().enumerate() {
                 atlas.set(key, &mut vec![1; size], size, size);
                 gpu.receive(&mut atlas);
@@ -280,7 +291,8 @@ mod tests {
 
     #[test]
     fn one_region_starts_at_zero_with_less_than_a_row_to_spare() {
-        let (mut atlas, mut gpu) = (Atlas::new(256), Gpu::default());
+        let mut atlas = Atlas::new(256);
+        let mut gpu = Gpu::default();
         for size in (0..300).chain([255 * 256 + 1, 256 * 256, 5]) {
             atlas.set(0, &mut vec![1; size], size, size);
             let spare = gpu.receive(&mut atlas) - size;

@@ -1,4 +1,4 @@
-//! Cuts distance into bands at the ends of the nodes' visibility ranges.
+//! Divides distance into bands, at the limits of the nodes' visibility ranges.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ impl VisibilityRange {
     }
 }
 
-/// Where two bands meet.
+/// The distance at which two bands meet.
 #[derive(Clone, Copy)]
 struct Boundary {
     distance: f32,
@@ -29,12 +29,13 @@ struct Boundary {
     fade: f32,
 }
 
-/// From near to far.
+/// The boundaries of all nodes, from near to far.
 #[derive(Default)]
 pub(crate) struct Boundaries(Vec<Boundary>);
 
 impl Boundaries {
-    /// Where ranges meet, the larger margin holds.
+    /// Takes a boundary from each limit of each range. Where two ranges share a limit, the larger
+    /// margin and the larger fade apply.
     pub(crate) fn set(&mut self, ranges: impl Iterator<Item = VisibilityRange>) {
         let ends = ranges.flat_map(|VisibilityRange { limits, margins, fades }| {
             [0, 1].map(|end| Boundary {
@@ -59,7 +60,7 @@ impl Boundaries {
         self.0.iter().map(|boundary| boundary.fade)
     }
 
-    /// The bands of a range, unless that has no limit.
+    /// The bands that a range covers, or `None` if the range has no limit.
     pub(crate) fn bands_of(&self, range: VisibilityRange) -> Option<Range<usize>> {
         let after =
             |limit: f32| self.0.iter().filter(|boundary| boundary.distance <= limit).count();
@@ -68,26 +69,32 @@ impl Boundaries {
         range.is_limited().then_some(after(begin)..end)
     }
 
-    /// Describes the distances from these eyes to instances that `to_world` takes to the world.
+    /// Fills `out` with what culling needs to find each instance's band. `eyes` are in world space,
+    /// and `to_world` transforms the instances to world space.
     pub(crate) fn describe(&self, to_world: &Affine, eyes: &[Point], out: &mut Distances) {
-        let narrow = |point: Point| point.map(|entry| entry as f32);
+        let to_f32 = |point: Point| point.map(|entry| entry as f32);
         out.boundaries.clear();
         out.offsets.clear();
-        out.basis = to_world.rows.map(narrow);
+        out.basis = to_world.rows.map(to_f32);
         for &Boundary { distance: limit, margin, .. } in &self.0 {
             out.boundaries
                 .push([(limit - margin).max(0.), limit, limit + margin].map(|at| at * at));
         }
         if !self.0.is_empty() {
-            out.offsets.extend(eyes.iter().map(|&eye| narrow(difference(to_world.origin, eye))));
+            out.offsets.extend(eyes.iter().map(|&eye| to_f32(difference(to_world.origin, eye))));
         }
     }
 }
 
-/// The most nodes that draw one instance, given the bands of each that has a range.
+/// The most nodes that can draw one instance at once. `nodes` has the bands of each node, or `None`
+/// for a node with no range.
 pub(crate) fn most_at_once(nodes: &[Option<Range<usize>>]) -> usize {
-    let at = |band: usize| {
+    let nodes_at = |band: usize| {
         nodes.iter().filter(|bands| bands.as_ref().is_none_or(|it| it.contains(&band))).count()
     };
-    nodes.iter().map(|bands| at(bands.as_ref().map_or(0, |bands| bands.start))).max().unwrap_or(0)
+    nodes
+        .iter()
+        .map(|bands| nodes_at(bands.as_ref().map_or(0, |bands| bands.start)))
+        .max()
+        .unwrap_or(0)
 }

@@ -3,39 +3,59 @@
 use crate::error::Error;
 use crate::layout::Aabb;
 
-/// How to find the box that the engine culls instances by.
+/// How to find the AABB that the engine culls instances by.
 ///
-/// In 2D only a `MultiMeshInstance2D` refreshes its rectangle. Drawn in any other way, instances
-/// are never culled unless the bounds are `Fixed`.
+/// In 2D, only a `MultiMeshInstance2D` refreshes the rectangle that it is culled by. Instances that
+/// are drawn in any other way are never culled, unless the bounds are `Fixed`.
+///
+/// A `Bounds` is plain data, which any thread can make and keep. The uploads that use it belong to
+/// the main thread.
+///
+/// ```no_run
+/// # use godot::{classes::MultiMeshInstance3D, prelude::*};
+/// use mmbuf::Aabb;
+/// use mmbuf::godot::{Bounds, Uploader};
+///
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// struct Blade(#[transform3d(position)] Vector3);
+///
+/// # let node = MultiMeshInstance3D::new_alloc();
+/// let mut grass = Uploader::<Blade>::for_node(node);
+/// // The shader sways each blade by up to half a metre, beyond the mesh's own AABB.
+/// grass.set_bounds(Bounds::Mesh(Aabb { min: [-0.5, 0.0, -0.5], max: [0.5, 1.0, 0.5] }));
+/// grass.upload(&[Blade(Vector3::ZERO)])?;
+/// # Ok::<(), mmbuf::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Bounds {
-    /// Tight around the mesh's box, which it follows.
+    /// Fits the mesh's AABB under every instance, and follows changes to the mesh.
     ///
-    /// A `custom_aabb` property that is set wins. With no mesh to read, as on a bare RID, the engine
-    /// computes the bounds, which is much slower.
+    /// If the `custom_aabb` property is set, it is used instead. With no mesh to read, as on a bare
+    /// RID, the engine computes the bounds, which is much slower.
     #[default]
     Auto,
-    /// Tight around this box in place of the mesh's, for a shader that moves vertices.
+    /// Fits this AABB under every instance in place of the mesh's, for a shader that moves
+    /// vertices.
     Mesh(Aabb),
-    /// This far around each instance's origin, whatever its scale, as for billboards.
+    /// Reaches this far around each instance's origin, whatever its scale. This suits billboards.
     Radius(f32),
-    /// This box for the whole MultiMesh.
+    /// Uses this AABB for the whole MultiMesh.
     Fixed(Aabb),
 }
 
 impl Bounds {
     pub(crate) fn validate(self) -> Result<Self, Error> {
-        match self {
+        let aabb = match self {
             Self::Auto => Aabb::default(),
             Self::Mesh(aabb) | Self::Fixed(aabb) => aabb,
             Self::Radius(radius) => Aabb::default().grow(radius),
-        }
-        .validate()
-        .map(|_| self)
+        };
+        aabb.validate()?;
+        Ok(self)
     }
 }
 
-/// Beyond this, an `f32` cannot place a pixel anyway.
+/// An AABB that is never culled. Farther out, an `f32` cannot place a pixel anyway.
 pub(crate) const EVERYWHERE: Aabb = Aabb { min: [-1e9; 3], max: [1e9; 3] };
 
 /// What the engine says about a MultiMesh and its mesh.
@@ -46,14 +66,14 @@ pub(crate) struct BoundsFacts {
     /// A number that differs for each mesh.
     pub(crate) mesh_id: u64,
     pub(crate) has_custom_aabb: bool,
-    /// Whether the MultiMesh is 2D, and nothing refreshes the rectangle of the canvas item that draws it.
+    /// Whether the MultiMesh is 2D, and nothing refreshes the rectangle of its canvas item.
     pub(crate) keeps_first_rect: bool,
 }
 
 /// Where the AABB comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Culling {
-    /// `mesh` under every instance, with `margin` all round.
+    /// The AABB around `mesh` under every instance, grown by `margin`.
     Measured {
         mesh: Aabb,
         margin: f32,
@@ -79,8 +99,8 @@ impl Culling {
         })
     }
 
-    /// Whether the engine may compute bounds from the records: now, or for a copy of a resource.
-    /// One transform that is not finite would spoil those.
+    /// Whether the engine may compute bounds from the records, either now or for a copy of a
+    /// resource. A single transform that is not finite would spoil those bounds.
     pub(crate) fn engine_may_measure(self, is_resource: bool) -> bool {
         match self {
             Self::Engine => true,
@@ -97,7 +117,7 @@ impl Culling {
         }
     }
 
-    /// The AABB to give the server, unless that is the user's or the engine's.
+    /// The AABB to give the server, or `None` if the user's property or the engine supplies it.
     pub(crate) fn aabb(self, measured: Option<Aabb>) -> Option<Aabb> {
         match self {
             Self::Measured { margin, .. } => Some(measured.unwrap_or_default().grow(margin)),
@@ -111,7 +131,7 @@ impl Culling {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum ServerAabb {
     Set(Aabb),
-    /// The resource's `custom_aabb`, or else none, so that the engine computes the bounds.
+    /// Returns to the resource's `custom_aabb`. If that is not set, the engine computes the bounds.
     Restore,
     Keep,
 }
@@ -162,7 +182,7 @@ mod tests {
     }
 
     #[test]
-    fn boxes_that_are_inside_out_or_not_finite_are_refused() {
+    fn aabbs_that_are_inside_out_or_not_finite_are_refused() {
         for bounds in [Bounds::Radius(-1.), Bounds::Radius(f32::NAN), Bounds::Mesh(Aabb::EMPTY)] {
             assert!(matches!(Culling::choose(bounds, MESH), Err(Error::InvalidBounds(_))));
         }

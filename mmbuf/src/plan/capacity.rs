@@ -1,23 +1,25 @@
-//! How many slots to keep. Every upload sends all of them, and every change reallocates.
+//! Decides how many slots to keep. Every upload sends all slots, and every change to their number
+//! reallocates the buffer.
 
 /// How many uploads in a row must leave too many spares before the capacity shrinks.
 const PATIENCE: u32 = 60;
 
-/// The same for a camera, which may take some seconds to turn round.
+/// `PATIENCE` for a count that follows a camera, which may take some seconds to make a full turn.
 const LONG_PATIENCE: u32 = 600;
 
 /// Which slots a MultiMesh keeps beyond its instances.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Spares {
-    /// None, for a buffer that may be saved.
+    /// No spares, for a buffer that may be saved.
     None,
     /// For uploads in every frame: the capacity grows an eighth ahead, and shrinks late.
     #[default]
     Ahead,
-    /// For rare changes: a few from the start, and the capacity shrinks once half is spare.
+    /// For rare changes: there are a few spares from the start, and the capacity shrinks once half
+    /// of it is spare.
     Few,
     /// For a count that swings with the camera: the capacity grows a quarter ahead, and shrinks
-    /// once half of it has been spare for long.
+    /// once half of it has been spare for a long time.
     Wide,
 }
 
@@ -26,8 +28,9 @@ pub(crate) struct Capacity {
     spares: Spares,
     slots: usize,
     floor: usize,
-    /// How long the current run of uploads with too many spares is, and its highest count.
+    /// How many uploads in a row have left too many spares.
     wasteful_uploads: u32,
+    /// The highest count among those uploads.
     peak: usize,
 }
 
@@ -53,7 +56,7 @@ impl Capacity {
         Self::new(self.spares).with_floor(self.floor)
     }
 
-    /// The capacity for an upload of `count`, which is at most `limit`.
+    /// The capacity after an upload of `count` instances. It never grows beyond `limit`.
     pub(crate) fn after(self, count: usize, limit: usize) -> Self {
         let settle =
             |slots: usize| Self { slots: slots.min(limit), wasteful_uploads: 0, peak: 0, ..self };
@@ -70,7 +73,7 @@ impl Capacity {
             Spares::Wide if slots <= 2 * wide(count) => settle(slots),
             Spares::Wide if self.wasteful_uploads + 1 < LONG_PATIENCE => wait,
             Spares::Wide => settle(wide(peak)),
-            // A first count is often the only one.
+            // The first count is often the only one, so it gets no spares.
             Spares::Ahead if slots == 0 => settle(count),
             Spares::Ahead if count > slots => settle(roomy),
             Spares::Ahead if slots <= roomy => settle(slots),
@@ -145,9 +148,9 @@ mod tests {
     }
 
     #[test]
-    fn a_camera_that_turns_round_stops_reallocating_and_one_that_has_left_frees_its_slots() {
-        let turning = (0..3000).map(|frame: usize| (frame % 400).abs_diff(200) * 50);
-        let slots = history(Capacity::new(Spares::Wide), turning.chain([100; 1300]));
+    fn a_camera_that_rotates_stops_reallocating_and_one_that_has_left_frees_its_slots() {
+        let rotating = (0..3000).map(|frame: usize| (frame % 400).abs_diff(200) * 50);
+        let slots = history(Capacity::new(Spares::Wide), rotating.chain([100; 1300]));
         assert!(slots[1..3000].iter().all(|&later| later == slots[0]));
         assert_eq!((slots[0], slots[4299]), (12_532, 157));
     }

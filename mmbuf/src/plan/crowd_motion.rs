@@ -1,5 +1,5 @@
-//! The last frame of all that a crowd shows, so that an instance keeps its motion vectors when it
-//! changes its slot or its level.
+//! Keeps the last frame of every instance that a crowd shows, so that an instance keeps its motion
+//! vectors when it changes its slot or its level.
 
 use super::motion::MotionHistory;
 use super::population::Population;
@@ -16,7 +16,7 @@ pub(crate) struct CrowdMotion {
 }
 
 impl CrowdMotion {
-    /// Takes in the coming frame, in which these lists of instances are seen.
+    /// Advances to the coming frame. Each of `lists` has the instances that one node shows in it.
     pub(crate) fn follow<'a>(
         &mut self,
         population: &mut Population,
@@ -39,7 +39,7 @@ impl CrowdMotion {
         self.history.end_frame();
     }
 
-    /// The last frame's records of the instances in one of those lists.
+    /// The last frame's records of the instances in one of the lists that `follow` was given.
     pub(crate) fn last_frame(&mut self, indices: &[u32], stride: usize) -> &[f32] {
         self.reordered.clear();
         for place in indices.iter().flat_map(|index| self.indices.binary_search(index)) {

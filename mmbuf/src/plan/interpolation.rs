@@ -1,4 +1,4 @@
-//! The records between two ticks.
+//! Computes the records of a frame between two ticks.
 
 use std::slice;
 
@@ -14,10 +14,10 @@ use crate::kernel::{Math, Rows, Scalar, prefetch, prefetch_after};
 use crate::layout::vector::{cross, dot};
 use crate::layout::{Layout, TransformFormat};
 
-/// Records that are written between two checks: few enough to still be in the L1 cache.
+/// How many records are written before they are checked: few enough to still be in the L1 cache.
 const RUN: usize = 32;
 
-/// In slots.
+/// How many slots ahead records are prefetched.
 const PREFETCH_DISTANCE: usize = 16;
 
 /// How the last four floats of a record are interpolated.
@@ -48,18 +48,18 @@ pub(crate) const fn lanes_of<T: MultiMeshInstance>() -> Lanes {
 pub(crate) struct Interpolation<'a> {
     pub(crate) layout: Layout,
     pub(crate) lanes: Lanes,
-    /// Whether rotations keep their size, as with the engine's high quality.
+    /// Whether a basis keeps its scale while it rotates, as with the engine's high quality.
     pub(crate) slerp: bool,
     pub(crate) fraction: f32,
     pub(crate) current: &'a [f32],
     pub(crate) previous: &'a [f32],
-    /// The previous slot of each instance, or nothing if each has kept its slot.
+    /// The previous slot of each instance. Empty if every instance has kept its slot.
     pub(crate) previous_slots: &'a [u32],
-    /// Whether an earlier frame of the same two states has found only straight paths.
+    /// Whether an earlier frame between the same two states found only straight paths.
     pub(crate) is_straight: bool,
 }
 
-/// The paths that instances take between two states. From first to last, each is more work.
+/// The paths that instances take between two states, ordered from the least work to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Paths {
     Straight,
@@ -107,7 +107,7 @@ impl Interpolation<'_> {
         paths
     }
 
-    /// The previous records of `count` slots from `start` on, if they follow each other too.
+    /// The previous records of `count` slots from `start` on, if those records are consecutive too.
     #[inline(always)]
     fn unbroken_run<const N: usize>(&self, start: usize, count: usize) -> Option<&[[f32; N]]> {
         let previous = self.previous.as_chunks().0;
@@ -119,7 +119,8 @@ impl Interpolation<'_> {
         previous.get(slots[0] as usize..).filter(|_| is_unbroken)?.get(..count)
     }
 
-    /// Writes a run whose previous records are scattered, and returns a copy of those.
+    /// Writes a run whose previous records are scattered, and returns a copy of the previous
+    /// records.
     #[inline(always)]
     fn write_gathered<'a, S: Simd, const N: usize>(
         &self,
@@ -129,11 +130,12 @@ impl Interpolation<'_> {
         gathered: &'a mut [[f32; N]; RUN],
         out: &mut [[f32; N]],
     ) -> &'a [[f32; N]] {
-        let (previous, slots) = (self.previous.as_chunks::<N>().0, &self.previous_slots[start..]);
+        let previous = self.previous.as_chunks::<N>().0;
+        let slots = &self.previous_slots[start..];
         let mut ahead = slots.iter().skip(PREFETCH_DISTANCE);
         for (((&slot, now), copy), out) in slots.iter().zip(now).zip(&mut *gathered).zip(out) {
             if let Some(ahead) = ahead.next().and_then(|&slot| previous.get(slot as usize)) {
-                // A record may end on one more cache line than its size suggests.
+                // A record may straddle one more cache line than its size suggests.
                 prefetch(ahead);
                 prefetch(&ahead[N - 1]);
             }
@@ -144,7 +146,7 @@ impl Interpolation<'_> {
         &gathered[..now.len()]
     }
 
-    /// Takes the lanes that wrap the short way round.
+    /// Interpolates each lane that wraps along the shorter way around its period.
     #[inline(always)]
     fn wrap<const N: usize>(&self, before: &[[f32; N]], now: &[[f32; N]], out: &mut [[f32; N]]) {
         for (index, motion) in (N - 4..N).zip(self.lanes) {
@@ -157,7 +159,8 @@ impl Interpolation<'_> {
         }
     }
 
-    /// A quick test of a whole run, which errs only towards [`correct`](Self::correct).
+    /// Quickly tests whether a whole run can skip [`correct`](Self::correct). It may return false
+    /// for a straight run, but never true for a run that needs correcting.
     #[inline(always)]
     fn is_run_straight<S: Simd, const N: usize>(
         &self,
@@ -195,7 +198,7 @@ impl Interpolation<'_> {
         dot([x[0], x[1], x[2]], cross([y[0], y[1], y[2]], [z[0], z[1], z[2]]))
     }
 
-    /// Mends the records that should not move along a straight line.
+    /// Corrects the records that should not move along a straight line.
     #[inline(never)]
     fn correct<const N: usize>(
         &self,
@@ -208,7 +211,7 @@ impl Interpolation<'_> {
             let [old, new] =
                 [before, now].map(|record| self.determinants(Scalar, slice::from_ref(record)));
             if !(old * new > 0. && out.iter().fold(true, |all, float| all & float.is_finite())) {
-                // A mirror flip would pass through a size of zero.
+                // Interpolating to a mirrored basis would pass through a scale of zero.
                 let flips = old < 0. && new > 0. || old > 0. && new < 0.;
                 paths = paths.max(self.snap(before, now, flips, out));
             } else if self.slerp {
@@ -218,7 +221,8 @@ impl Interpolation<'_> {
         paths
     }
 
-    /// Undoes the part of an interpolation that would show what was never there.
+    /// Snaps to `now` wherever interpolating would show something that neither state has: the whole
+    /// record if either state is undrawn, any float that is not finite, and a basis that `flips`.
     #[cold]
     fn snap(&self, before: &[f32], now: &[f32], flips: bool, out: &mut [f32]) -> Paths {
         let is_undrawn = is_undrawn(before, self.layout) || is_undrawn(now, self.layout);
@@ -241,7 +245,7 @@ impl Interpolation<'_> {
     }
 }
 
-/// How much of the step back to the previous state each row of a record takes.
+/// The weight of the previous state in each row of a record.
 #[derive(Clone, Copy)]
 struct Weights<S: Simd> {
     simd: S,
@@ -264,15 +268,15 @@ impl<S: Simd> Weights<S> {
         for row in (0..N).step_by(4) {
             let now = f32x4::from_slice(self.simd, &now[row..row + 4]);
             let step = f32x4::from_slice(self.simd, &before[row..row + 4]) - now;
-            // Starting from `now` keeps the bits of a float that stands still.
+            // Starting from `now` preserves the exact bits of a float that has not changed.
             let between = now + step * if row + 4 == N { self.last_row } else { self.rows };
             between.store_slice(&mut out[row..row + 4]);
         }
     }
 }
 
-/// The value between two on a circle. If both lie in the period that starts at zero, or in the one
-/// around zero, so does the result.
+/// Interpolates the shorter way between two values that wrap at `period`. If both values lie in the
+/// period that starts at zero, or both in the period centred on zero, so does the result.
 fn short_way(before: f32, now: f32, period: f32, fraction: f32) -> f32 {
     let step = before - now;
     let between = now + (step - period * (step / period).round()) * (1. - fraction);
@@ -281,7 +285,8 @@ fn short_way(before: f32, now: f32, period: f32, fraction: f32) -> f32 {
     if before.min(now) < low || before.max(now) > high {
         between
     } else if between < low {
-        // The sum may round up to `high`, where a frame's index would be one too many.
+        // The sum may round up to `high`, which as an animation frame's index would be out of
+        // range.
         (between + period).min(high.next_down())
     } else if between >= high {
         between - period
@@ -393,7 +398,7 @@ mod tests {
         }
     }
 
-    /// Only whole runs take the quick test, and only those in order are read in place.
+    /// Only whole runs take the quick test, and only runs in slot order are read in place.
     #[test]
     fn many_records_at_once_give_what_each_gives_alone() {
         let rng = &mut fastrand::Rng::with_seed(6);
@@ -469,19 +474,20 @@ mod tests {
     }
 
     #[test]
-    fn slerp_turns_evenly_about_any_axis_and_keeps_sizes() {
+    fn slerp_rotates_evenly_about_any_axis_and_keeps_sizes() {
         let rng = &mut fastrand::Rng::with_seed(4);
         for _ in 0..500 {
             let [x, y, z] = [(); 3].map(|()| rng.f32() - 0.5);
-            let (start, angle) = (rng.f32() * 7., rng.f32() * 6.2 - 3.1);
+            let start = rng.f32() * 7.;
+            let angle = rng.f32() * 6.2 - 3.1;
             let mirror = if rng.bool() { -1. } else { 1. };
-            let turned = |share: f32| {
+            let rotated = |share: f32| {
                 let (sin, cos) = ((start + angle * share) / 2.).sin_cos();
                 let rotation = [x * sin, y * sin, z * sin, x.hypot(y).hypot(z) * cos];
                 [Item { rotation, scale: [mirror, 2. + share, 3.], ..at(0.) }]
             };
-            let between = quarter_way(&turned(0.), &turned(1.), &[], true);
-            for (ours, expected) in between.iter().zip(as_floats(&pack(&turned(0.25)))) {
+            let between = quarter_way(&rotated(0.), &rotated(1.), &[], true);
+            for (ours, expected) in between.iter().zip(as_floats(&pack(&rotated(0.25)))) {
                 assert!((ours - expected).abs() < 1e-4, "{between:?} at {angle}");
             }
         }

@@ -1,7 +1,8 @@
 //! Finds each key's slot in the last upload of an earlier tick.
 //!
-//! Keys mostly come in the order of that upload, so the next one there is tried first. Only the
-//! others are looked up, and the table changes only for keys that come or go.
+//! Keys mostly arrive in the same order as in that upload, so each key is first compared with the
+//! next key there. Only keys that differ are looked up in the hash table, and the table changes
+//! only when keys are added or removed.
 
 use std::mem;
 
@@ -17,7 +18,7 @@ const NEW: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct Keys {
-    /// A number for each key of `earlier`, which stays the same while the key's index changes.
+    /// An id for each key of `earlier`. The id stays the same when the key's index changes.
     ids: HashMap<u64, u32>,
     /// The index in `earlier` of each id.
     indices: Vec<u32>,
@@ -33,7 +34,8 @@ pub(crate) struct Keys {
     snapping: HashSet<u64>,
 }
 
-/// The first three lists are in the order in which the keys were given.
+/// The keys of one upload. `keys`, `links` and `slots` are in the order in which the keys were
+/// given.
 #[derive(Default)]
 struct Upload {
     keys: Vec<u64>,
@@ -65,7 +67,7 @@ impl Keys {
         &mut self.incoming.keys
     }
 
-    /// Finds the incoming keys in the earlier upload.
+    /// Finds the incoming keys in the earlier upload, and refuses a key that is repeated.
     pub(crate) fn link(&mut self) -> Result<(), Error> {
         let Upload { keys, links, kept, .. } = &mut self.incoming;
         links.resize(keys.len(), NEW);
@@ -88,19 +90,26 @@ impl Keys {
             next = *link as usize + 1;
         }
         for (index, (&key, &link)) in keys.iter().zip(&*links).enumerate() {
-            let repeated = match kept.get_mut(link as usize) {
-                Some(kept) => mem::replace(kept, true),
-                None => !self.new_keys.insert(key),
+            let is_repeated = match kept.get_mut(link as usize) {
+                Some(kept) => {
+                    let was_kept = *kept;
+                    *kept = true;
+                    was_kept
+                }
+                None => {
+                    let is_first = self.new_keys.insert(key);
+                    !is_first
+                }
             };
-            if repeated {
+            if is_repeated {
                 return Err(Error::RepeatedKey { key, index });
             }
         }
         Ok(())
     }
 
-    /// Accepts the incoming upload, and lists the previous slot for each of its slots. `order` is
-    /// the index of the key in each slot, or empty if that is the slot itself.
+    /// Accepts the incoming upload, and lists the previous slot for each of its slots. `order` has
+    /// the index of the key in each slot, or is empty if the slots are in the order of the keys.
     pub(crate) fn commit(&mut self, order: &[u32], previous_slots: &mut Vec<u32>) {
         for key in self.snapping.drain() {
             if let Some(&id) = self.ids.get(&key) {
@@ -124,7 +133,7 @@ impl Keys {
         self.has_latest = true;
     }
 
-    /// Makes this tick's last upload the earlier one, if there was any.
+    /// Makes this tick's last upload the earlier one. Does nothing if this tick had no upload.
     pub(crate) fn end_tick(&mut self) {
         if !self.has_latest {
             return;
@@ -133,11 +142,11 @@ impl Keys {
         if self.indices.len() > 4 * self.latest.keys.len() + 64 {
             self.forget_earlier();
         }
-        self.number_latest();
+        self.assign_ids();
         mem::swap(&mut self.earlier, &mut self.latest);
     }
 
-    /// Starts anew from the latest upload, which gives back the memory of keys that are gone.
+    /// Keeps only the latest upload, which frees the memory of keys that are gone.
     fn forget_earlier(&mut self) {
         let latest = Upload {
             keys: self.latest.keys.clone(),
@@ -149,21 +158,29 @@ impl Keys {
         *self = Self { latest, snapping, ..Self::default() };
     }
 
-    /// Turns the links of the latest upload into ids, and frees the ids of the keys that it lacks.
-    fn number_latest(&mut self) {
-        for (key, _) in self.earlier.keys.iter().zip(&self.latest.kept).filter(|(_, kept)| !**kept)
-        {
-            self.free_ids.extend(self.ids.remove(key));
+    /// Replaces the latest upload's links with ids, and frees the ids of the keys that it lacks.
+    fn assign_ids(&mut self) {
+        for (key, &is_kept) in self.earlier.keys.iter().zip(&self.latest.kept) {
+            if is_kept {
+                continue;
+            }
+            let id = self.ids.remove(key);
+            self.free_ids.extend(id);
         }
         for (&key, link) in self.latest.keys.iter().zip(&mut self.latest.links) {
-            *link = self.earlier.links.get(*link as usize).copied().unwrap_or_else(|| {
-                let id = self.free_ids.pop().unwrap_or_else(|| {
+            if let Some(&id) = self.earlier.links.get(*link as usize) {
+                *link = id;
+                continue;
+            }
+            let id = match self.free_ids.pop() {
+                Some(id) => id,
+                None => {
                     self.indices.push(0);
                     self.indices.len() as u32 - 1
-                });
-                self.ids.insert(key, id);
-                id
-            });
+                }
+            };
+            self.ids.insert(key, id);
+            *link = id;
         }
         for (index, &id) in (0..).zip(&self.latest.links) {
             self.indices[id as usize] = index;
@@ -185,10 +202,14 @@ mod tests {
 
     #[test]
     fn previous_slots_match_a_search_of_the_last_upload_in_an_earlier_tick() {
-        let (rng, mut keys) = (&mut fastrand::Rng::with_seed(6), Keys::default());
+        let rng = &mut fastrand::Rng::with_seed(6);
+        let mut keys = Keys::default();
         // The key in each slot, or `None` once it has been told to snap.
-        let (mut earlier, mut latest) = (Vec::<Option<u64>>::new(), Vec::new());
-        let (mut tick, mut latest_tick, mut snapping) = (0, 0, Vec::new());
+        let mut earlier = Vec::<Option<u64>>::new();
+        let mut latest = Vec::new();
+        let mut tick = 0;
+        let mut latest_tick = 0;
+        let mut snapping = Vec::new();
         for _ in 0..2000 {
             if rng.u8(..3) > 0 {
                 tick += 1;
@@ -202,7 +223,8 @@ mod tests {
                 1 => rng.shuffle(&mut order),
                 2 => snapping.push(rng.u64(..120)),
                 3 if !given.is_empty() => {
-                    let (key, index) = (given[rng.usize(..given.len())], given.len());
+                    let key = given[rng.usize(..given.len())];
+                    let index = given.len();
                     given.push(key);
                     assert_eq!(
                         upload(&mut keys, &given, &[]),
@@ -212,12 +234,15 @@ mod tests {
                 }
                 _ => {}
             }
-            if mem::replace(&mut latest_tick, tick) != tick {
+            if latest_tick != tick {
+                latest_tick = tick;
                 earlier.clone_from(&latest);
             }
             for key in snapping.drain(..) {
                 keys.snap(key);
-                earlier.iter_mut().for_each(|old| *old = old.filter(|&old| old != key));
+                for old in &mut earlier {
+                    *old = old.filter(|&old| old != key);
+                }
             }
             latest = order.iter().map(|&index| Some(given[index as usize])).collect();
             let find =

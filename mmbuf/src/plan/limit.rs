@@ -1,4 +1,5 @@
-//! What an upload cannot carry: too many instances at run time, and lost extras at compile time.
+//! Refuses what an upload cannot carry: too many instances at run time, and extras that would be
+//! lost at compile time.
 
 use crate::error::Error;
 use crate::instance::{MultiMeshInstance, extra_words};
@@ -8,6 +9,7 @@ use crate::layout::Layout;
 #[derive(Clone, Copy)]
 pub(crate) struct Limit {
     pub(crate) instances: usize,
+    /// Whether the texture for extras sets the limit, rather than the buffer.
     by_extras: bool,
 }
 
@@ -43,7 +45,7 @@ pub(crate) fn out_of_memory(floats: usize) -> Error {
     Error::OutOfMemory { bytes: floats * size_of::<f32>() }
 }
 
-/// The layout of `T`, which a hand-written impl could contradict.
+/// The layout of `T`. Stops the build if a hand-written impl has a `Packed` of another size.
 pub(crate) const fn checked_layout<T: MultiMeshInstance>() -> Layout {
     assert!(
         size_of::<T::Packed>() == T::LAYOUT.stride_bytes(),
@@ -52,7 +54,7 @@ pub(crate) const fn checked_layout<T: MultiMeshInstance>() -> Layout {
     T::LAYOUT
 }
 
-/// The same, for Godot 4.
+/// Like `checked_layout`, but also stops the build for a format that Godot 4 lacks.
 pub(crate) const fn godot4_layout<T: MultiMeshInstance>() -> Layout {
     assert!(
         T::LAYOUT.fits_godot4(),

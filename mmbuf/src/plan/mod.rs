@@ -1,5 +1,5 @@
-//! What to send to an engine: which instances, how far interpolated, in how many slots and in which
-//! AABB. Nothing here calls an engine, so all of it is tested without one.
+//! Decides what to send to an engine: which instances, how far interpolated, in how many slots and
+//! with which AABB. Nothing here calls an engine, so all of it is tested without one.
 
 pub(crate) mod limit;
 pub(crate) mod slots;

@@ -1,33 +1,35 @@
-//! Keeps motion vectors with their instances when those change slots.
+//! Keeps each instance's motion vectors right when the instance changes its slot.
 //!
-//! The engine compares each slot with the same slot in the frame before. So after a change of slots
-//! it must be given that frame again, with each instance in its new slot.
+//! The engine compares each slot with the same slot in the previous frame. After slots change, the
+//! engine must therefore be given the previous frame again, with each instance in its new slot.
 
 use std::mem;
 
 use super::keys::Keys;
 
-/// The frame that was drawn last, and whose record each of its slots held.
+/// The frame that was drawn last, and which instance was in each of its slots.
 #[derive(Default)]
 pub(crate) struct MotionHistory {
-    /// A frame is a tick to these keys.
+    /// For these keys, each frame counts as a tick.
     keys: Keys,
     is_keyed: bool,
     drawn: Vec<f32>,
     /// The records that the coming frame shows, if `has_sent`.
     sent: Vec<f32>,
     has_sent: bool,
+    /// For each slot of the latest upload, the instance's slot in `drawn`.
     drawn_slots: Vec<u32>,
     reordered: Vec<f32>,
-    /// Whether the engine has been given a reordered frame since it drew.
+    /// Whether the engine has been given a reordered frame since it last drew.
     has_reordered: bool,
 }
 
 impl MotionHistory {
-    /// Takes in an upload, and returns whether any instance has changed its slot.
+    /// Records an upload, and returns whether it, or an earlier upload in this frame, has changed
+    /// any instance's slot.
     ///
-    /// With no `keys`, an instance is known by its index in the source. `indices` has that index
-    /// for each slot, or nothing if the records are in source order.
+    /// With no `keys`, an instance is identified by its index in the source. `indices` has that
+    /// index for each slot, or is empty if the records are in source order.
     pub(crate) fn follow(&mut self, keys: Option<&[u64]>, indices: &[u32], count: usize) -> bool {
         if self.is_keyed != keys.is_some() {
             *self = Self { is_keyed: keys.is_some(), ..Self::default() };
@@ -42,7 +44,8 @@ impl MotionHistory {
         self.has_reordered
     }
 
-    /// The last frame in the slots of the upload. An instance that was not in it stands still.
+    /// The last frame, reordered to match the upload's slots. An instance that is new in the upload
+    /// gets its current record, so that it has no motion.
     pub(crate) fn last_frame(&mut self, records: &[f32], stride: usize) -> &[f32] {
         self.reordered.clear();
         for (record, &slot) in records.chunks_exact(stride).zip(&self.drawn_slots) {
@@ -74,13 +77,14 @@ mod tests {
 
     use super::*;
 
-    /// A record is one float here. The engine's earlier half holds the last frame's slots, until it
-    /// is given a reordered frame.
+    /// A record is one float here. The earlier half of the engine's buffer holds the last frame's
+    /// slots, until the engine is given a reordered frame.
     #[test]
     fn each_slot_is_compared_with_its_own_instances_last_frame() {
         let rng = &mut fastrand::Rng::with_seed(3);
         let mut history = MotionHistory::default();
-        let (mut drawn, mut earlier_half) = (HashMap::new(), Vec::new());
+        let mut drawn = HashMap::new();
+        let mut earlier_half = Vec::new();
         let mut replacements = 0;
         for _frame in 0..2000 {
             let mut slots = Vec::new();

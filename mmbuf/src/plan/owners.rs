@@ -1,11 +1,12 @@
-//! Which uploader wrote to each MultiMesh last. Only that one may write to it unasked.
+//! Tracks which uploader last wrote to each MultiMesh. Only that uploader may write to the
+//! MultiMesh between uploads.
 
 use std::hash::Hash;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
 
-/// An uploader, as the owners know it.
+/// An uploader's identity in `Owners`.
 pub(crate) struct Writer {
     id: u64,
     /// The id of the node whose own copy of a MultiMesh the uploader writes to.
@@ -21,7 +22,8 @@ impl Writer {
         Self { id, node, has_written: false, has_warned: false }
     }
 
-    /// Moves on to another MultiMesh, where a first write takes no turn from anyone.
+    /// Prepares for another MultiMesh, where the first write does not count as alternating with
+    /// another writer.
     pub(crate) fn forget_writes(&mut self) {
         self.has_written = false;
     }
@@ -32,18 +34,18 @@ struct Owner {
     id: u64,
     node: Option<i64>,
     has_set_aabb: bool,
-    /// Whether the user has been told that writers take turns on this MultiMesh.
+    /// Whether the user has been warned that several writers alternate on this MultiMesh.
     has_warned: bool,
 }
 
 /// What a writer learns when it writes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Claim {
-    /// Whether the contents were someone else's.
+    /// Whether the contents came from anyone but this writer.
     pub(crate) is_takeover: bool,
-    /// Whether the server has an AABB of mmbuf's, which would not suit the new contents.
+    /// Whether the server still has an AABB that mmbuf set, which would not suit the new contents.
     pub(crate) has_stale_aabb: bool,
-    /// Whether to tell the user that writers take turns.
+    /// Whether to warn the user that several writers alternate.
     pub(crate) should_warn: bool,
 }
 
@@ -62,12 +64,12 @@ impl<K: Hash + Eq> Owners<K> {
             Owner { id: writer.id, node: writer.node, has_set_aabb: false, has_warned: false };
         let is_first = !self.0.contains_key(&multimesh);
         let owner = self.0.entry(multimesh).or_insert(new);
-        let was_anothers = owner.id != writer.id;
+        let had_other_owner = owner.id != writer.id;
         let has_warned = writer.has_warned || owner.has_warned;
         let claim = Claim {
-            is_takeover: is_first || was_anothers,
+            is_takeover: is_first || had_other_owner,
             has_stale_aabb: owner.has_set_aabb,
-            should_warn: was_anothers && writer.has_written && !has_warned,
+            should_warn: had_other_owner && writer.has_written && !has_warned,
         };
         writer.has_written = true;
         writer.has_warned = has_warned || claim.should_warn;
@@ -91,7 +93,7 @@ impl<K: Hash + Eq> Owners<K> {
     /// Leaves the MultiMesh with no owner.
     pub(crate) fn release(&mut self, multimesh: K) {
         self.0.remove(&multimesh);
-        // Hot reloading runs no destructor of a thread local.
+        // Free the memory now, because hot reloading does not run the destructors of thread locals.
         if self.0.is_empty() {
             self.0.shrink_to_fit();
         }
@@ -111,7 +113,8 @@ mod tests {
         let mut model: [Option<(usize, bool)>; 2] = [None; 2];
         for _step in 0..5000 {
             let index = rng.usize(..writers.len());
-            let (multimesh, sets_aabb) = (index % 2, rng.bool());
+            let multimesh = index % 2;
+            let sets_aabb = rng.bool();
             let last = model[multimesh];
             let was_owner = last.is_some_and(|(owner, _)| owner == index);
             assert_eq!(owners.is_owned_by(multimesh, &writers[index]), was_owner);
@@ -132,7 +135,7 @@ mod tests {
     }
 
     #[test]
-    fn writers_that_take_turns_are_warned_once_and_a_successor_is_not() {
+    fn writers_that_alternate_are_warned_once_and_a_successor_is_not() {
         let mut owners = Owners::default();
         let mut writers = [(); 3].map(|()| Writer::new(None));
         let warned = [0, 1, 2, 2, 0, 1, 2, 0]

@@ -1,4 +1,4 @@
-//! Packs instances and their extras into storage, in order.
+//! Packs instances and their extras into storage, in draw order.
 
 use std::mem;
 
@@ -12,7 +12,7 @@ use crate::layout::vector::origin;
 use crate::order::Order;
 use crate::pack::{Items, Source, as_floats, drive};
 
-/// Keeps its memory from one upload to the next.
+/// The buffers for packing and sorting, which are reused from one upload to the next.
 #[derive(Default)]
 pub(crate) struct Packer {
     select: Select,
@@ -34,14 +34,15 @@ impl Packer {
     ) -> Result<usize, Error> {
         let is_sorted = order != Order::AsGiven;
         if is_sorted && let Some(items) = source.as_slice() {
-            // A slice can be read in any order, which spares a copy of every record.
+            // A slice can be read in sorted order, which saves copying every record.
             limit.check(items.len())?;
             self.select.sort(order, items.iter().map(staged_origin));
             let items = Items::new(self.select.indices.iter().map(|&index| &items[index as usize]));
             let sink = &mut Limited { storage: out, limit };
             return drive(items, sink, bounds, Some(&mut self.extras));
         }
-        // An error or a panic frees both, and with them whatever an endless iterator has filled.
+        // Take both buffers out, so that an error or a panic frees them. An endless iterator may
+        // have made them huge.
         let mut unsorted = mem::take(&mut self.unsorted);
         let mut extras = mem::take(&mut self.extras);
         let storage = if is_sorted { &mut unsorted } else { &mut *out };
@@ -55,8 +56,8 @@ impl Packer {
         Ok(count)
     }
 
-    /// Copies the records that were last packed to the front of `out`, in an order other than
-    /// [`Order::AsGiven`]. Their extras follow.
+    /// Sorts the records that were packed last into the front of `out`, and reorders their extras
+    /// to match. `order` must not be [`Order::AsGiven`].
     pub(crate) fn sort<T: MultiMeshInstance>(
         &mut self,
         floats: &[f32],
@@ -78,7 +79,7 @@ impl Packer {
         Ok(())
     }
 
-    /// The index in the source of each slot's instance, or nothing if the instances are unsorted.
+    /// The index in the source of each slot's instance. Empty if the instances are unsorted.
     pub(crate) fn indices(&self) -> &[u32] {
         &self.select.indices
     }
@@ -98,7 +99,7 @@ impl Packer {
     }
 }
 
-/// An instance's origin, with none of the arithmetic that the rest of its record takes.
+/// An instance's origin, found without the arithmetic that the rest of its record needs.
 #[inline(always)]
 fn staged_origin<T: MultiMeshInstance>(item: &T) -> [f32; 3] {
     const { T::__DESCRIPTION.staging }.origin(as_floats(&[item.__stage()]))
@@ -118,8 +119,10 @@ mod tests {
                 struct Item(#[extra] u32);
 
                 let items = Vec::from_iter((0..500).map(|index| Item(index * 7 % 500)));
-                let (mut packer, order) = (Packer::default(), Order::Along([1., -9., 3.]));
-                let (mut floats, limit) = ([Vec::new(), Vec::new()], Limit::of(Item::LAYOUT));
+                let mut packer = Packer::default();
+                let order = Order::Along([1., -9., 3.]);
+                let mut floats = [Vec::new(), Vec::new()];
+                let limit = Limit::of(Item::LAYOUT);
                 packer.pack(&items[..], order, &mut floats[0], &mut { BoundsBuilder::NONE }, limit).unwrap();
                 assert!(packer.extras[..500].iter().copied().eq((0..500).rev()));
                 packer.pack(Items::new(&items), order, &mut floats[1], &mut { BoundsBuilder::NONE }, limit).unwrap();
@@ -129,10 +132,10 @@ mod tests {
     }
 
     slices_and_iterators_sort_alike! {
-        unturned_3d: #[transform3d(position, from = [self.0; 3])];
-        turned_3d: #[transform3d(position, from = [self.0; 3])] #[transform3d(yaw, from = 1_f32)];
-        unturned_2d: #[transform2d(position, from = [self.0; 2])];
-        turned_2d: #[transform2d(position, from = [self.0; 2])] #[transform2d(rotation, from = 1_f32)]
+        unrotated_3d: #[transform3d(position, from = [self.0; 3])];
+        rotated_3d: #[transform3d(position, from = [self.0; 3])] #[transform3d(yaw, from = 1_f32)];
+        unrotated_2d: #[transform2d(position, from = [self.0; 2])];
+        rotated_2d: #[transform2d(position, from = [self.0; 2])] #[transform2d(rotation, from = 1_f32)]
             #[transform2d(scale, from = self.0 * 9)];
     }
 }

@@ -1,4 +1,4 @@
-//! Which drawn instances are under a point or in a rectangle of a camera's picture.
+//! Finds the drawn instances that are under a point or in a rectangle of a camera's picture.
 
 use std::array::from_fn;
 
@@ -10,10 +10,10 @@ use crate::spatial::ray::{Ray, nearer};
 
 pub(crate) type Triangle = [[f32; 3]; 3];
 
-/// What a ray can meet of each instance.
+/// The shape that a ray is tested against for each instance.
 #[derive(Clone, Copy)]
 pub(crate) enum Shape<'a> {
-    /// Both sides of these triangles, which lie in this AABB.
+    /// Both sides of each triangle. The AABB holds all the triangles.
     Mesh(&'a [Triangle], Aabb),
     /// A sphere around the origin, whatever the scale.
     Sphere(f32),
@@ -29,16 +29,16 @@ struct Segment {
 
 /// The ray under a point of the picture, in the space of one node's records.
 pub(crate) struct Aim<'a> {
-    /// Its `t` is the distance in the world.
+    /// The segment's `t` is the distance in world space.
     segment: Segment,
-    /// The same in `f32`, for AABBs.
+    /// The segment as an `f32` ray, for testing AABBs.
     ray: Ray,
     layout: Layout,
     shape: Shape<'a>,
 }
 
 impl<'a> Aim<'a> {
-    /// `None` outside the picture, or where nothing can be met.
+    /// Returns `None` if `uv` is outside the picture, or if the ray can hit nothing.
     pub(crate) fn new(
         camera: &Camera,
         uv: Uv,
@@ -68,12 +68,12 @@ impl<'a> Aim<'a> {
         };
         let [from, direction] =
             [segment.from, segment.direction].map(|it| it.map(|entry| entry as f32));
-        // The ray has been rounded to `f32`, and a flat mesh has no room for that.
+        // Rounding to `f32` could make the ray miss a flat mesh's AABB, so grow the AABB.
         let slack = (0..3).map(|axis| aabb.max[axis] - aabb.min[axis]).fold(0., f32::max) * 0.01;
         Some(Self { segment, ray: Ray::new(aabb.grow(slack), from, direction)?, layout, shape })
     }
 
-    /// The least distance of a hit among instances whose meshes and origins are in an AABB.
+    /// The least distance at which the ray can hit an instance whose mesh and origin are in `aabb`.
     pub(crate) fn enter(&self, aabb: &Aabb) -> Option<f64> {
         let mut aabb = aabb.grow(if let Shape::Sphere(radius) = self.shape { radius } else { 0. });
         if is_2d(self.layout) {
@@ -83,15 +83,15 @@ impl<'a> Aim<'a> {
         self.ray.enter(&aabb)
     }
 
-    /// The slot of the nearest instance that `is_drawn`, and its distance in the world. In 2D it is
-    /// the last one drawn there, at a distance of 0.
+    /// The slot of the nearest hit instance that `is_drawn`, and its distance in world space. In
+    /// 2D, the hit is the instance that is drawn last, at a distance of 0.
     pub(crate) fn cast(
         &self,
         records: &[f32],
         is_drawn: impl Fn(usize) -> bool,
     ) -> Option<(usize, f64)> {
         let record = |slot: usize| &records[slot * self.layout.stride()..];
-        let flat = |distance: f64| if is_2d(self.layout) { 0. } else { distance };
+        let depth = |distance: f64| if is_2d(self.layout) { 0. } else { distance };
         let mut nearest = None;
         match self.shape {
             Shape::Sphere(radius) => {
@@ -99,24 +99,26 @@ impl<'a> Aim<'a> {
                     let distance = self
                         .segment
                         .meet_sphere(origin_of(record(slot), self.layout), radius.into());
-                    if let Some(distance) = distance.filter(|_| is_drawn(slot)) {
-                        nearest = nearer(nearest, (slot, flat(distance)));
+                    if let Some(distance) = distance
+                        && is_drawn(slot)
+                    {
+                        nearest = nearer(nearest, (slot, depth(distance)));
                     }
                 }
             }
             Shape::Mesh(triangles, _) => {
                 let mut met = Vec::new();
                 self.ray
-                    .each_met(records, self.layout, |slot, entry| met.push((flat(entry), slot)));
+                    .each_met(records, self.layout, |slot, entry| met.push((depth(entry), slot)));
                 met.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
                 for (entry, slot) in met.into_iter().filter(|&(_, slot)| is_drawn(slot)) {
                     if nearest.is_some_and(|(_, best)| best < entry) {
                         break;
                     }
                     if let Some(distance) =
-                        self.in_mesh(record(slot)).and_then(|it| it.meet_mesh(triangles))
+                        self.to_mesh_space(record(slot)).and_then(|it| it.meet_mesh(triangles))
                     {
-                        nearest = nearer(nearest, (slot, flat(distance)));
+                        nearest = nearer(nearest, (slot, depth(distance)));
                     }
                 }
             }
@@ -124,8 +126,9 @@ impl<'a> Aim<'a> {
         nearest
     }
 
-    /// `None` for an instance that is scaled to nothing along an axis.
-    fn in_mesh(&self, record: &[f32]) -> Option<Segment> {
+    /// The segment in an instance's mesh space, or `None` if the instance's scale is zero on an
+    /// axis.
+    fn to_mesh_space(&self, record: &[f32]) -> Option<Segment> {
         let columns = axes(record, self.layout.transform.rows());
         let rows = from_fn(|row| columns.map(|axis| axis[row].into()));
         let to_mesh = Affine { rows, origin: origin_of(record, self.layout) }.inverse()?;
@@ -136,7 +139,7 @@ impl<'a> Aim<'a> {
 
 /// A rectangle of the picture, for the records of one node.
 pub(crate) struct Marquee {
-    /// It sees the rectangle alone.
+    /// A camera that sees only the rectangle.
     camera: Camera,
     to_world: Affine,
     to_camera: Affine,
@@ -145,7 +148,7 @@ pub(crate) struct Marquee {
 }
 
 impl Marquee {
-    /// `None` if the rectangle between the two corners holds nothing of the picture.
+    /// Returns `None` if the rectangle between the two corners covers none of the picture.
     pub(crate) fn new(
         camera: &Camera,
         [a, b]: [Uv; 2],
@@ -200,14 +203,15 @@ fn origin_of(record: &[f32], layout: Layout) -> Point {
 
 impl Segment {
     fn meet_sphere(&self, centre: Point, radius: f64) -> Option<f64> {
-        let (offset, speed) = (difference(centre, self.from), dot(self.direction, self.direction));
+        let offset = difference(centre, self.from);
+        let speed_squared = dot(self.direction, self.direction);
         let aside = cross(offset, self.direction);
-        let squared = radius * radius * speed - dot(aside, aside);
-        if squared < 0. {
+        let discriminant = radius * radius * speed_squared - dot(aside, aside);
+        if discriminant < 0. {
             return None;
         }
-        let [enter, leave] =
-            [-1., 1.].map(|side| (dot(offset, self.direction) + side * squared.sqrt()) / speed);
+        let [enter, leave] = [-1., 1.]
+            .map(|side| (dot(offset, self.direction) + side * discriminant.sqrt()) / speed_squared);
         (enter <= self.span[1] && leave >= self.span[0]).then(|| enter.max(self.span[0]))
     }
 
@@ -217,8 +221,8 @@ impl Segment {
 
     fn meet_triangle(&self, triangle: &Triangle) -> Option<f64> {
         let [a, b, c] = triangle.map(|corner| difference(corner.map(f64::from), self.from));
-        // The ray passes all three edges on the same side. Two triangles that share an edge get the
-        // same number for it, so no ray slips between them.
+        // A ray that hits passes all three edges on the same side. Two triangles that share an edge
+        // compute the same magnitude for that edge, so no ray slips between them.
         let sides = [(a, b), (b, c), (c, a)].map(|(from, to)| dot(cross(from, to), self.direction));
         if sides.iter().any(|&side| side < 0.) && sides.iter().any(|&side| side > 0.) {
             return None;

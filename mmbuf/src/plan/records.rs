@@ -10,12 +10,12 @@ pub(crate) struct Records<B> {
     pub(crate) buffer: B,
     pub(crate) count: usize,
     pub(crate) bounds: BoundsBuilder,
-    /// Whether some stand in for instances that are not finite.
+    /// Whether some records are invisible twins, which replace instances that are not finite.
     pub(super) has_twins: bool,
 }
 
 impl<B: Storage> Records<B> {
-    /// No records yet. Those that are packed into it are measured under `mesh`.
+    /// Starts with no records. Packing into the buffer measures `mesh` under each record.
     pub(crate) fn new(buffer: B, mesh: Option<Aabb>) -> Self {
         Self { buffer, count: 0, bounds: BoundsBuilder::new(mesh), has_twins: false }
     }
@@ -24,7 +24,8 @@ impl<B: Storage> Records<B> {
         &self.buffer.as_slice()[..self.count * layout.stride()]
     }
 
-    /// The AABB around `mesh` under each record. Only a new mesh is measured again.
+    /// The AABB around `mesh` under every record. The records are measured again only if `mesh` has
+    /// changed.
     pub(crate) fn aabb(&mut self, mesh: Option<Aabb>, layout: Layout) -> Option<Aabb> {
         if self.bounds.mesh != mesh {
             let mut bounds = BoundsBuilder::new(mesh);
@@ -34,7 +35,8 @@ impl<B: Storage> Records<B> {
         self.bounds.build()
     }
 
-    /// Hides the instances that measuring has found not finite. Each has `words` of the `extras`.
+    /// Hides the instances that measuring found not to be finite. Each instance has `words` words
+    /// in `extras`.
     pub(crate) fn hide_non_finite(&mut self, layout: Layout, extras: &mut [u32], words: usize) {
         if self.bounds.left_out {
             let live = &mut self.buffer.as_mut_slice()[..self.count * layout.stride()];

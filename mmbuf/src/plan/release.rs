@@ -1,4 +1,5 @@
-//! What becomes of a MultiMesh when its uploader is dropped. What is drawn always stays.
+//! Decides what becomes of a MultiMesh when its uploader is dropped. The instances always stay
+//! drawn.
 
 /// Who else draws the MultiMesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -7,7 +8,7 @@ pub(crate) enum Users {
     Unknown,
     Nobody,
     /// Only the uploader's node, which is outside the tree. A node leaves the tree before it is
-    /// freed, and only the end of the frame shows whether it was.
+    /// freed, so only the end of the frame shows whether this node was being freed.
     NodeOutsideTree,
     Others,
 }
@@ -30,7 +31,7 @@ pub(crate) enum Release {
     Wait,
     /// Show the current state.
     FinishInterpolation,
-    /// Do that, and leave the resource in a state that others can go on from.
+    /// Show the current state, and leave the resource in a state that other code can continue from.
     Restore,
 }
 
@@ -50,7 +51,8 @@ pub(crate) fn decide(facts: ReleaseFacts) -> Release {
 pub(crate) struct ResourceFacts {
     pub(crate) slots: usize,
     pub(crate) visible: Option<usize>,
-    /// How many instances were uploaded, unless someone has changed the counts or formats since.
+    /// How many instances were uploaded, or `None` if other code has since changed the counts or
+    /// formats.
     pub(crate) uploaded: Option<usize>,
     /// Whether the server's AABB is one that the user did not ask for.
     pub(crate) has_automatic_aabb: bool,

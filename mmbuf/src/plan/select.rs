@@ -1,4 +1,4 @@
-//! Selects the instance for each slot, by sorting their origins.
+//! Selects the instance for each slot, by sorting the instances' origins.
 
 use super::stride::with_stride;
 use crate::kernel::prefetch;
@@ -8,14 +8,15 @@ use crate::order::Order;
 /// Three passes of this many bits cover a key.
 const DIGIT_BITS: usize = 11;
 
-/// Up to this many, clearing the radix sort's counts takes longer than comparing.
-const FEW: usize = 200;
+/// Up to this many entries, a comparison sort is faster than clearing the radix sort's counts.
+const MOST_COMPARED: usize = 200;
 
-/// A list of indices, and a radix sort that keeps its memory. The crates that offer such a sort
-/// allocate at every call.
+/// A list of indices, and a radix sort that reuses its memory. The crates that offer a radix sort
+/// allocate on every call.
 #[derive(Default)]
 pub(crate) struct Select {
-    /// A key in the high half and its index in the low half.
+    /// Two buffers that the passes alternate between. Each entry has a key in its high half and the
+    /// key's index in its low half.
     entries: [Vec<u64>; 2],
     /// For each slot, the instance that belongs there. Empty for [`Order::AsGiven`].
     pub(crate) indices: Vec<u32>,
@@ -23,17 +24,17 @@ pub(crate) struct Select {
 
 impl Select {
     pub(crate) fn sort(&mut self, order: Order, origins: impl Iterator<Item = [f32; 3]>) {
-        let distance = |eye: [f32; 3], [x, y, z]: [f32; 3]| {
+        let distance_squared = |eye: [f32; 3], [x, y, z]: [f32; 3]| {
             let offset = [x - eye[0], y - eye[1], z - eye[2]];
             dot(offset, offset)
         };
         match order {
             Order::AsGiven => self.indices.clear(),
             Order::FarToNear(eye) => {
-                self.sort_keys(origins.map(|at| ordered_bits(-distance(eye, at))))
+                self.sort_keys(origins.map(|at| ordered_bits(-distance_squared(eye, at))))
             }
             Order::NearToFar(eye) => {
-                self.sort_keys(origins.map(|at| ordered_bits(distance(eye, at))))
+                self.sort_keys(origins.map(|at| ordered_bits(distance_squared(eye, at))))
             }
             Order::Along(axis) => self.sort_keys(origins.map(|at| ordered_bits(dot(axis, at)))),
             Order::Y => self.sort(Order::Along([0., 1., 0.]), origins),
@@ -49,7 +50,7 @@ impl Select {
 
     fn sort_entries(&mut self) {
         let [entries, other] = &mut self.entries;
-        if entries.len() <= FEW {
+        if entries.len() <= MOST_COMPARED {
             entries.sort_unstable();
             self.indices.clear();
             self.indices.extend(entries.iter().map(|&entry| entry as u32));
@@ -77,14 +78,15 @@ impl Select {
     }
 }
 
-/// Fills `to` with the records at the front of `indices`.
+/// Fills `to` with the records of `from` that the first `indices` name. Further indices are only
+/// prefetched.
 pub(crate) fn gather(indices: &[u32], from: &[f32], to: &mut [f32], stride: usize) {
     with_stride!(stride, N => {
         let from = from.as_chunks::<N>().0;
         for (slot, (&index, record)) in indices.iter().zip(to.as_chunks_mut::<N>().0).enumerate() {
             if let Some(&ahead) = indices.get(slot + 24) {
                 let ahead = &from[ahead as usize];
-                // A record may end on one more cache line than its size suggests.
+                // A record may straddle one more cache line than its size suggests.
                 prefetch(ahead);
                 prefetch(&ahead[N - 1]);
             }
@@ -93,7 +95,7 @@ pub(crate) fn gather(indices: &[u32], from: &[f32], to: &mut [f32], stride: usiz
     });
 }
 
-/// Bits that compare as the floats do, with both zeroes alike and NaN last.
+/// Maps a float to bits that sort in the same order, with both zeroes equal and NaN last.
 #[inline(always)]
 fn ordered_bits(key: f32) -> u32 {
     let bits = (key + 0.).to_bits();
@@ -132,8 +134,9 @@ mod tests {
             (Order::Along([0., 0., -2.]), |[_, _, z]| -z),
             (Order::Y, |[_, y, _]| y),
         ];
-        let (rng, mut select) = (&mut fastrand::Rng::with_seed(9), Select::default());
-        for count in [0, 1, 3000, FEW, FEW + 1] {
+        let rng = &mut fastrand::Rng::with_seed(9);
+        let mut select = Select::default();
+        for count in [0, 1, 3000, MOST_COMPARED, MOST_COMPARED + 1] {
             let mut number = || [0., -0., 1., rng.f32() * 1e4 - 5e3][rng.usize(..4)];
             let dots: Vec<[f32; 3]> = (0..count)
                 .map(|index| [(); 3].map(|()| if index % 50 == 7 { -f32::NAN } else { number() }))

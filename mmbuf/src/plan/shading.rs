@@ -1,28 +1,30 @@
-//! Shares a node's instances between its two passes.
+//! Divides a node's instances between its two passes.
 //!
-//! The engine draws all of a MultiMesh into each shadow cascade that it touches. So where most of
-//! what is seen is too far away to cast a shadow, the casters are better sent a second time.
+//! The engine draws a whole MultiMesh into each shadow cascade that the MultiMesh touches. If most
+//! visible instances are too far away to cast a shadow, it is cheaper to send the casters a second
+//! time, in a pass of their own.
 
-/// Whether the second pass casts all shadows, and the first none.
+/// Returns whether the passes are apart, so that the second casts all shadows and the first none.
 ///
-/// Otherwise the first casts its own, and its instances are taken out of `casters`. Both lists are
-/// sorted. `was_apart` is the last answer, which is kept in case of doubt, or `None` where the
-/// passes cannot be apart.
+/// Otherwise the first pass casts the shadows of the `seen` instances, which are removed from
+/// `casters`. Both lists are sorted. `was_apart` is the last answer, which is kept in a close case,
+/// or `None` if the passes cannot be apart.
 pub(crate) fn cast_apart(seen: &[u32], casters: &mut Vec<u32>, was_apart: Option<bool>) -> bool {
     let is_apart = was_apart.is_some_and(|was_apart| {
-        let mut is_seen = contains(seen);
-        let both = casters.iter().filter(|&&index| is_seen(index)).count();
-        3 * both < seen.len() * if was_apart { 2 } else { 1 }
+        let mut is_seen = membership_test(seen);
+        let seen_casters = casters.iter().filter(|&&index| is_seen(index)).count();
+        3 * seen_casters < seen.len() * if was_apart { 2 } else { 1 }
     });
     if !is_apart {
-        let mut is_seen = contains(seen);
+        let mut is_seen = membership_test(seen);
         casters.retain(|&index| !is_seen(index));
     }
     is_apart
 }
 
-/// Tells whether a sorted list has an index, for indices that ascend.
-fn contains(mut list: &[u32]) -> impl FnMut(u32) -> bool {
+/// Returns a test of whether a sorted list contains an index. Indices must be tested in ascending
+/// order.
+fn membership_test(mut list: &[u32]) -> impl FnMut(u32) -> bool {
     move |index| {
         list = &list[list.iter().take_while(|&&other| other < index).count()..];
         list.first() == Some(&index)

@@ -1,27 +1,26 @@
-//! Interpolating a basis along the shortest rotation.
+//! Interpolates a basis along the shortest rotation.
 
 use std::array::from_fn;
 
 use crate::layout::vector::{axes, cross, dot};
 
-/// Writes the basis at `fraction` of the way to `out`. Neither state may be singular, nor mirror
-/// the other. A sheared one has no rotation, and then `out` stays as it is.
+/// Writes to `out` the basis at `fraction` of the way from `before` to `now`. Neither basis may be
+/// singular, nor mirror the other. A sheared basis has no rotation, and leaves `out` unchanged.
 pub(super) fn slerp(before: &[f32], now: &[f32], fraction: f32, is_2d: bool, out: &mut [f32]) {
     let rows = if is_2d { 2 } else { 3 };
-    let (Some((from, old_scale)), Some((to, scale))) = (split(before, rows), split(now, rows))
-    else {
-        return;
-    };
+    let Some((from, old_scale)) = decompose(before, rows) else { return };
+    let Some((to, scale)) = decompose(now, rows) else { return };
     let rotation =
         from_fn(|row| from_fn(|column| dot(to.map(|a| a[row]), from.map(|a| a[column]))));
     let [x, y, z, w] = quaternion(rotation);
     let length = dot([x, y, z], [x, y, z]).sqrt().max(f32::MIN_POSITIVE);
     let (sin, cos) = (length.atan2(w.abs()) * fraction).sin_cos();
-    let half_turn = [x, y, z].map(|component| component / length * sin.copysign(w));
+    // This and `cos` are the quaternion for `fraction` of the rotation.
+    let vector_part = [x, y, z].map(|component| component / length * sin.copysign(w));
 
     for (column, axis) in from.into_iter().enumerate().take(rows) {
-        let once = cross(half_turn, axis);
-        let twice = cross(half_turn, once);
+        let once = cross(vector_part, axis);
+        let twice = cross(vector_part, once);
         let size = old_scale[column] + (scale[column] - old_scale[column]) * fraction;
         for row in 0..rows {
             out[row * 4 + column] = (axis[row] + 2. * (cos * once[row] + twice[row])) * size;
@@ -30,16 +29,16 @@ pub(super) fn slerp(before: &[f32], now: &[f32], fraction: f32, is_2d: bool, out
 }
 
 /// The unit axes and their lengths, if the axes are at right angles.
-fn split(record: &[f32], rows: usize) -> Option<([[f32; 3]; 3], [f32; 3])> {
+fn decompose(record: &[f32], rows: usize) -> Option<([[f32; 3]; 3], [f32; 3])> {
     let axes = axes(record, rows);
     let scale = axes.map(|axis| dot(axis, axis).sqrt());
     let [x, y, z] = from_fn(|column| axes[column].map(|entry| entry / scale[column]));
-    let square = [dot(x, y), dot(y, z), dot(z, x)].iter().all(|cosine| cosine.abs() < 0.01);
-    square.then_some(([x, y, z], scale))
+    let is_orthogonal = [dot(x, y), dot(y, z), dot(z, x)].iter().all(|cosine| cosine.abs() < 0.01);
+    is_orthogonal.then_some(([x, y, z], scale))
 }
 
-/// A quaternion of any length for a rotation matrix. It is built on its largest component, which
-/// keeps it accurate at every angle.
+/// Converts a rotation matrix to a quaternion that is not normalised. Starting from the largest
+/// component keeps the result accurate at every angle.
 fn quaternion([[xx, xy, xz], [yx, yy, yz], [zx, zy, zz]]: [[f32; 3]; 3]) -> [f32; 4] {
     let multiples = [
         [1. + xx - yy - zz, xy + yx, xz + zx, zy - yz],

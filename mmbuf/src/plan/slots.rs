@@ -1,5 +1,5 @@
-//! Keeps slots that draw nothing out of the bounds that the engine computes over all of them, as
-//! it does for every copy of a resource.
+//! Keeps slots that draw nothing from spoiling the engine's own AABB. The engine computes that AABB
+//! over all slots, and does so for every copy of a resource.
 
 use super::stride::with_stride;
 use crate::layout::{Format, Layout};
@@ -19,10 +19,10 @@ pub(crate) fn fill_spares(floats: &mut [f32], layout: Layout, count: usize) {
     });
 }
 
-/// Replaces each record whose transform is not finite by an unseen twin of its neighbour, and calls
-/// `copied` with both slots.
+/// Replaces each record whose transform is not finite with an invisible twin of its neighbour.
+/// Calls `copied` with the neighbour's slot and the twin's slot.
 ///
-/// The twin has no size and no alpha. A shader that ignores both, as an opaque billboard does,
+/// The twin has zero scale and zero alpha. A shader that ignores both, as an opaque billboard does,
 /// draws the twin exactly under the neighbour.
 pub(crate) fn hide_non_finite(
     floats: &mut [f32],
@@ -40,7 +40,8 @@ pub(crate) fn hide_non_finite(
         floats.copy_within(neighbour * stride..(neighbour + 1) * stride, slot * stride);
         let (transform, rest) = floats[slot * stride..].split_at_mut(layout.transform.floats());
         for row in transform.as_chunks_mut::<4>().0 {
-            // Negative zeroes tell a twin from a scale of zero, which should interpolate.
+            // Negative zeroes distinguish a twin from a real scale of zero, which should
+            // interpolate.
             row[..3].fill(-0.);
         }
         match layout.color {
@@ -59,7 +60,8 @@ pub(super) fn is_undrawn(record: &[f32], layout: Layout) -> bool {
     !is_finite(record, layout) || basis.all(|float| float.to_bits() == (-0_f32).to_bits())
 }
 
-/// Copies records of a 3D transform and custom data to ones with a white color between the two.
+/// Copies records that hold a 3D transform and custom data, and inserts a white color between the
+/// two.
 pub(crate) fn insert_white(narrow: &[f32], wide: &mut [f32]) {
     let narrow = bytemuck::cast_slice::<_, [[f32; 4]; 4]>(narrow);
     for (&[x, y, z, custom], wide) in narrow.iter().zip(bytemuck::cast_slice_mut(wide)) {
@@ -107,7 +109,8 @@ mod tests {
 
     #[test]
     fn white_comes_out_again_but_a_real_color_does_not() {
-        let (narrow, mut wide) = ((0..32_u8).map(f32::from).collect::<Vec<_>>(), [0.; 40]);
+        let narrow = (0..32_u8).map(f32::from).collect::<Vec<_>>();
+        let mut wide = [0.; 40];
         insert_white(&narrow, &mut wide);
         assert_eq!(remove_white(&wide), Some(narrow));
         wide[32] = 0.5;

@@ -14,7 +14,8 @@ pub(crate) trait Storage {
 
     fn as_mut_slice(&mut self) -> &mut [f32];
 
-    /// Whether a write since the last call had to copy the floats, because the engine shared them.
+    /// Returns whether any write since the last call had to copy the floats, because the engine
+    /// still shared them.
     fn take_was_copied(&mut self) -> bool {
         false
     }
@@ -22,7 +23,7 @@ pub(crate) trait Storage {
     /// Changes the length, and keeps the floats that fit.
     fn try_resize(&mut self, floats: usize) -> Result<(), Error>;
 
-    /// All the floats, after growing to `wanted` if there are fewer.
+    /// Grows to `wanted` floats if there are fewer, and returns all the floats.
     fn at_least(&mut self, wanted: usize) -> Result<&mut [f32], Error> {
         if self.len() < wanted {
             self.try_resize(wanted)?;
@@ -51,7 +52,7 @@ impl Storage for Vec<f32> {
     }
 }
 
-/// Storage as a sink that grows to its limit at most.
+/// A sink that packs into `storage`, and never grows it beyond `limit`.
 pub(crate) struct Limited<'a> {
     pub(crate) storage: &'a mut dyn Storage,
     pub(crate) limit: Limit,
@@ -61,7 +62,8 @@ impl<P: Pod> Sink<P> for Limited<'_> {
     fn room(&mut self, start: usize, wanted: usize) -> Result<&mut [P], Error> {
         let needed = start.saturating_add(wanted);
         self.limit.check(needed)?;
-        // An iterator that has outrun its hint may go on for long.
+        // Grow by doubling, since an iterator that has outrun its size hint may have many more
+        // items.
         let fits = needed * stride_of::<P>() <= self.storage.len();
         let slots = if fits { needed } else { needed.max(2 * start).min(self.limit.instances) };
         let records = self.storage.at_least(slots * stride_of::<P>())?;

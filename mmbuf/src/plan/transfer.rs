@@ -1,16 +1,16 @@
-//! How records get into a MultiMesh.
+//! Chooses how records get into a MultiMesh.
 
 /// What is known of a MultiMesh's buffer on the GPU.
 ///
-/// Once any viewport wants motion vectors, Forward+ and Mobile double a buffer and write its two
-/// halves in turn.
+/// Once any viewport wants motion vectors, Forward+ and Mobile double the buffer and alternate
+/// between its two halves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Halves {
     /// The renderer has no such buffer.
     NoDevice,
-    /// Only the render thread could tell.
+    /// Only the render thread can inspect the buffer.
     OutOfReach,
-    /// Someone else has allocated the buffer.
+    /// Other code allocated the buffer, so it may have one half or two.
     Unknown,
     One,
     Two,
@@ -20,7 +20,7 @@ pub(crate) enum Halves {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Changes {
     None,
-    /// So few, or so small a part of the slots, that patching them is cheaper than sending all.
+    /// So few slots, or so small a share of them, that patching is cheaper than sending all slots.
     Few,
     Many,
 }
@@ -32,11 +32,11 @@ pub(crate) struct TransferFacts {
     /// Whether the buffer has just been allocated, and holds nothing.
     pub(crate) is_new: bool,
     pub(crate) is_2d: bool,
-    /// Whether instances have changed slots, where motion vectors would show that.
+    /// Whether instances have changed slots, and motion vectors would show the change.
     pub(crate) is_reordered: bool,
-    /// Whether the coming frames would gain by patches, which need a buffer with one half.
+    /// Whether the coming frames would benefit from patches, which need a buffer with one half.
     pub(crate) wants_patches: bool,
-    /// Whether the engine keeps a copy of the records anyway, which its setters change cheaply.
+    /// Whether the engine already keeps a copy of the records, which makes its setters cheap.
     pub(crate) has_cheap_setters: bool,
 }
 
@@ -49,7 +49,7 @@ pub(crate) enum Transfer {
     Setters,
     /// Call `set_buffer`.
     Set,
-    /// Allocate a new buffer, which has no earlier frame in it, and set that.
+    /// Allocate a new buffer, which holds no earlier frame, and call `set_buffer`.
     Replace,
 }
 

@@ -1,4 +1,4 @@
-//! What a shader's code declares. A name too many does no harm, so comments are not told apart.
+//! Finds declarations in a shader's code. An extra name does no harm, so comments are searched too.
 
 /// The names of the instance uniforms.
 pub(crate) fn instance_uniforms(code: &str) -> Vec<String> {

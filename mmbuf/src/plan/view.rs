@@ -1,4 +1,4 @@
-//! What a camera sees, and where a shadow can fall into that, as planes.
+//! Finds the planes around what a camera sees, and around what can cast a shadow into its view.
 
 use std::array::from_fn;
 
@@ -55,11 +55,12 @@ impl Affine {
     }
 }
 
-/// A camera's projection. It looks along its own -Z.
+/// A camera's projection. The camera looks along its own -Z.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Lens {
     pub(crate) is_orthogonal: bool,
-    /// The bottom left and the top right of the picture. In perspective they are at a depth of 1.
+    /// `low` is the picture's bottom left corner, and `high` its top right. In perspective, both
+    /// are at a depth of 1.
     pub(crate) low: [f64; 2],
     pub(crate) high: [f64; 2],
     pub(crate) near: f64,
@@ -67,7 +68,7 @@ pub(crate) struct Lens {
 }
 
 impl Lens {
-    /// A lens that sees all that either sees.
+    /// A lens that sees everything that either lens sees.
     pub(crate) fn union(self, other: Self) -> Self {
         Self {
             low: from_fn(|axis| self.low[axis].min(other.low[axis])),
@@ -78,14 +79,16 @@ impl Lens {
         }
     }
 
-    /// The lens that sees only the part of the picture from a top left to a bottom right.
+    /// The lens that sees only the part of the picture between a top left and a bottom right
+    /// corner.
     pub(crate) fn part(self, [[left, top], [right, bottom]]: [Uv; 2]) -> Self {
         let x = |u: f64| self.low[0] + (self.high[0] - self.low[0]) * u;
         let y = |v: f64| self.high[1] + (self.low[1] - self.high[1]) * v;
         Self { low: [x(left), y(bottom)], high: [x(right), y(top)], ..self }
     }
 
-    /// The lens with a border of two pixels, for jitter and snapping, on a picture of `pixels`.
+    /// Widens the lens by two pixels on each side, to allow for jitter and snapping. `pixels` is
+    /// the size of the picture.
     pub(crate) fn with_border(self, pixels: [f64; 2]) -> Self {
         let border: [f64; 2] =
             from_fn(|axis| 2. * (self.high[axis] - self.low[axis]) / pixels[axis]);
@@ -97,7 +100,7 @@ impl Lens {
     }
 }
 
-/// A place in a picture, from 0 at the top left to 1 at the bottom right.
+/// A position in a picture, from 0 at the top left to 1 at the bottom right.
 pub(crate) type Uv = [f64; 2];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,7 +110,7 @@ pub(crate) struct Camera {
 }
 
 impl Camera {
-    /// The point of the world at this place in the picture and this depth.
+    /// The point in world space at this position in the picture and this depth.
     pub(crate) fn point(&self, [u, v]: Uv, depth: f64) -> Point {
         let Lens { is_orthogonal, low, high, .. } = self.lens;
         let scale = if is_orthogonal { 1. } else { depth };
@@ -115,8 +118,8 @@ impl Camera {
         self.to_world.apply([x * scale, y * scale, -depth])
     }
 
-    /// The place in the picture of a point in the camera's own space, if it is at a depth that the
-    /// camera sees.
+    /// Projects a point in the camera's own space onto the picture. Returns `None` if the point is
+    /// not between the near and far planes.
     pub(crate) fn uv(&self, [x, y, z]: Point) -> Option<Uv> {
         let Lens { is_orthogonal, low, high, near, far } = self.lens;
         let scale = if is_orthogonal { 1. } else { -z };
@@ -129,24 +132,24 @@ impl Camera {
     pub(crate) fn sorting_depth(&self, aabb: Aabb, to_world: &Affine) -> f64 {
         let [min, max] = [aabb.min, aabb.max].map(|corner| corner.map(f64::from));
         let centre = to_world.apply(from_fn(|axis| (min[axis] + max[axis]) / 2.));
-        let seen = difference(centre, self.to_world.origin);
+        let offset = difference(centre, self.to_world.origin);
         if !self.lens.is_orthogonal {
-            return length(seen);
+            return length(offset);
         }
         let half = to_world.rows.map(|row| dot(row.map(f64::abs), difference(max, min)) / 2.);
         let back = self.to_world.axis(2);
-        -dot(back, seen) - dot(back.map(f64::abs), half)
+        -dot(back, offset) - dot(back.map(f64::abs), half)
     }
 
-    /// Where a sun's shadows matter to the picture, if they end at a depth of `far`.
+    /// The hull in which a sun's shadows affect the picture, if shadows end at a depth of `far`.
     pub(crate) fn shadowed_hull(&self, far: f64) -> Hull {
         // An orthogonal camera has shadows as far as it sees.
         let hull = self.hull(if self.lens.is_orthogonal { f64::INFINITY } else { far });
         if self.lens.low == self.lens.high.map(|side| -side) {
             return hull;
         }
-        // The engine lays out its shadow maps as if the lens were centred. So the picture leaves
-        // them, and reads from any part of them instead.
+        // The engine lays out its shadow maps as if the lens were centred. An off-centre picture
+        // reaches outside the maps, and may then sample any part of them.
         let eye = self.to_world.origin;
         let reach = hull.0.iter().map(|&corner| length(difference(corner, eye))).fold(0., f64::max);
         Hull::of_box(&self.to_world, [2. * reach; 3])
@@ -163,23 +166,26 @@ impl Camera {
 /// The shadows of a directional light.
 #[derive(Clone, Copy)]
 pub(crate) struct Sun {
+    /// The direction towards the light.
     pub(crate) towards: Point,
-    /// How much wider a soft shadow gets in each unit of its length.
+    /// How much a soft shadow widens per unit of its length.
     pub(crate) spread: f64,
     /// How far beyond the view the engine looks for the casters of a soft shadow.
     pub(crate) pancake: f64,
-    /// How far blur and normal bias reach in the shadow map.
+    /// How many texels of the shadow map the blur and the normal bias reach.
     pub(crate) texels: f64,
 }
 
-/// A shadow map is taken to be at least this many texels wide, since the server does not tell.
+/// A shadow map is assumed to be at least this many texels wide, since the server does not report
+/// its size.
 const SMALLEST_SHADOW_MAP: f64 = 512.;
 
-/// A box that may be skewed or tapered. The three bits of a corner's index are its sides.
+/// The corners of a box that may be rotated, skewed or tapered. Each of the three bits of a
+/// corner's index says which side of one axis the corner is on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hull([Point; 8]);
 
-/// The points whose product with the normal is at most the limit.
+/// The points whose dot product with `normal` is at most `limit`.
 #[derive(Clone, Copy)]
 pub(crate) struct HalfSpace {
     normal: Point,
@@ -193,7 +199,7 @@ impl Hull {
         Self(from_fn(|corner| to_world.apply(from_fn(|axis| half[axis] * side(corner, axis)))))
     }
 
-    /// The faces, with both sides of each axis next to each other.
+    /// The six faces. The two faces of each axis are next to each other in the array.
     pub(crate) fn faces(&self) -> [HalfSpace; 6] {
         from_fn(|face| {
             let (axis, side) = (face / 2, face % 2);
@@ -210,7 +216,7 @@ impl Hull {
         self.faces().iter().all(|face| dot(face.normal, centre) - radius <= face.limit)
     }
 
-    /// Bounds what can cast a sun's shadow on the hull.
+    /// The half-spaces around everything that can cast a sun's shadow on the hull.
     pub(crate) fn shading(&self, sun: Sun) -> impl Iterator<Item = HalfSpace> {
         let Sun { towards, spread, pancake, texels } = sun;
         let span =
@@ -233,8 +239,9 @@ impl Hull {
         bounds.map(move |bound| HalfSpace { limit: bound.limit + slack, ..bound })
     }
 
-    /// The half-space that just holds the hull, whose normal is along `direction` and points from
-    /// the middle towards `outwards`. It holds the hull even if rounding has spoilt the direction.
+    /// The tightest half-space around the hull whose normal is parallel to `direction`. The normal
+    /// points from the hull's middle to the side of `outwards`. The half-space holds the hull even
+    /// if rounding has spoilt `direction`.
     fn support(&self, direction: Point, outwards: Point) -> HalfSpace {
         let middle = from_fn(|axis| self.0.iter().map(|corner| corner[axis]).sum::<f64>() / 8.);
         let scale = dot(direction, difference(outwards, middle)).signum() / length(direction);
@@ -261,12 +268,14 @@ impl Volumes {
         self.ends.first() == Some(&0)
     }
 
-    /// Adds a volume of the world, in the space that `to_world` takes there.
+    /// Adds a volume that is given in world space. Its planes are stored in the local space of
+    /// `to_world`.
     pub(crate) fn add(&mut self, bounds: impl IntoIterator<Item = HalfSpace>, to_world: &Affine) {
         for HalfSpace { normal, limit } in bounds {
             let local: Point = from_fn(|column| dot(normal, to_world.axis(column)));
-            let (scale, offset) = (length(local), limit - dot(normal, to_world.origin));
-            // The last term allows for the rounding of the test, which is in `f32`.
+            let scale = length(local);
+            let offset = limit - dot(normal, to_world.origin);
+            // The last term allows for rounding in the culling test, which uses `f32`.
             let plane = [-local[0], -local[1], -local[2], offset + offset.abs() * 1e-5];
             let plane = plane.map(|entry| (entry / scale) as f32);
             if plane.iter().all(|entry| entry.is_finite()) {
@@ -277,17 +286,18 @@ impl Volumes {
     }
 }
 
-/// A value that the engine interpolates between physics ticks, and whose last tick it does not tell.
+/// A value that the engine interpolates between physics ticks, without reporting what it was at the
+/// previous tick.
 #[derive(Clone, Copy)]
 pub(crate) struct TwoTicks<T> {
     tick: u64,
-    /// `None` until the value has been watched over the end of a tick.
+    /// `None` until the value has been seen in two different ticks.
     pub(crate) previous: Option<T>,
     pub(crate) current: T,
 }
 
 impl<T: Copy> TwoTicks<T> {
-    /// The value as it is in this frame, after how it was in the `last` one.
+    /// Combines this frame's `current` value with what was known in the `last` frame.
     pub(crate) fn after(last: Option<Self>, tick: u64, current: T) -> Self {
         let previous = last
             .and_then(|last| if last.tick == tick { last.previous } else { Some(last.current) });

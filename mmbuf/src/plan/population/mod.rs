@@ -1,6 +1,6 @@
-//! All instances of a crowd, of which each frame selects some.
+//! All instances of a crowd, from which each frame selects some.
 //!
-//! The timeline keeps them in source order. Beside each tick's records it keeps their spheres, so
+//! The timeline keeps the instances in source order. Each tick has a sphere beside each record, so
 //! that a frame reads a record only if it draws the instance.
 
 #[cfg(test)]
@@ -23,18 +23,18 @@ use crate::layout::{Aabb, Layout};
 use crate::pack::{Items, Source};
 use tick::{NO_BANDS, Tick};
 
-/// Records that are gathered at a time: few enough to stay in the L1 cache.
+/// How many records are gathered at a time: few enough to stay in the L1 cache.
 const RUN: usize = 128;
 
 pub(crate) struct Population {
     layout: Layout,
     timeline: Timeline<Tick>,
     /// Each current instance's previous sphere, while the timeline is interpolating.
-    starts: Vec<Spheres>,
-    /// Where the frame is between the two ticks, unless it shows the current one.
+    previous_spheres: Vec<Spheres>,
+    /// How far the frame is between the two ticks, or `None` if the frame shows the current tick.
     fraction: Option<f32>,
     /// Whether there has been an upload since the last frame.
-    is_new: bool,
+    has_new_upload: bool,
     /// The boundaries that the instances' last bands refer to.
     boundaries: Vec<[f32; 3]>,
     gathered: Vec<f32>,
@@ -46,9 +46,9 @@ impl Population {
         Self {
             layout,
             timeline: Timeline::new(layout),
-            starts: Vec::new(),
+            previous_spheres: Vec::new(),
             fraction: None,
-            is_new: false,
+            has_new_upload: false,
             boundaries: Vec::new(),
             gathered: Vec::new(),
             previous_slots: Vec::new(),
@@ -69,8 +69,8 @@ impl Population {
         source: impl Source<Item = T>,
         limit: Limit,
     ) -> Result<(), Error> {
-        // A slice that fits cannot fail, so it may take the last upload's buffer, which the CPU
-        // cache is likelier to hold.
+        // Packing a slice that fits cannot fail, so it may overwrite the last upload's buffer,
+        // which is more likely to be in the CPU cache.
         let fits =
             source.as_slice().is_some_and(|items| items.len() <= self.len().min(limit.instances));
         let tick = if fits {
@@ -112,21 +112,27 @@ impl Population {
             keys.push(key);
             item
         }));
-        // An endless iterator must not leave its keys behind.
-        let mut records: Records<Tick> =
-            tick.fill(items, limit).inspect_err(|_| *keys = Vec::new())?;
+        let mut records: Records<Tick> = match tick.fill(items, limit) {
+            Ok(records) => records,
+            Err(error) => {
+                // Free the keys, since an endless iterator leaves a huge list of them.
+                *keys = Vec::new();
+                return Err(error);
+            }
+        };
         records.buffer.keys.extend_from_slice(keys);
         self.timeline.link_keys()?;
         if self.timeline.keys().is_some() {
-            self.pass_bands_back();
+            self.copy_bands_to_previous();
         }
         self.timeline.push_keyed(records, &[], lanes, clock);
         self.follow_upload();
         Ok(())
     }
 
-    /// A second upload in one tick is linked to the tick before, which must have the latest bands.
-    fn pass_bands_back(&mut self) {
+    /// Copies the current bands to the previous tick. A second upload in one tick takes its bands
+    /// from the previous tick, so the latest bands must be there.
+    fn copy_bands_to_previous(&mut self) {
         let Some((current, previous, slots)) = self.timeline.states_mut() else { return };
         if !current.bands.is_empty() {
             previous.bands.resize(previous.spheres.len(), NO_BANDS);
@@ -141,23 +147,23 @@ impl Population {
 
     /// Lines the previous tick's spheres and bands up with the current instances.
     fn follow_upload(&mut self) {
-        self.is_new = true;
+        self.has_new_upload = true;
         self.fraction = None;
         let is_interpolating = self.timeline.is_interpolating();
         let Some((current, previous, slots)) = self.timeline.states_mut() else {
-            self.starts = Vec::new();
+            self.previous_spheres = Vec::new();
             return;
         };
         let words = current.spheres.len();
         if is_interpolating {
-            line_up(&previous.spheres, slots, words, &mut self.starts);
+            line_up(&previous.spheres, slots, words, &mut self.previous_spheres);
         }
         if !previous.bands.is_empty() && !current.keys.is_empty() {
             line_up(&previous.bands, slots, words, &mut current.bands);
         }
     }
 
-    /// Moves on to the coming frame, and returns whether any instance differs from the last one.
+    /// Advances to the coming frame, and returns whether any instance differs from the last frame.
     pub(crate) fn advance(&mut self, clock: impl FnOnce() -> Clock) -> bool {
         let due = if self.timeline.is_interpolating() {
             self.timeline.due(clock())
@@ -169,40 +175,44 @@ impl Population {
             Due::Current => self.fraction = None,
             Due::Between(fraction) => {
                 self.fraction = Some(fraction);
-                // Each frame has other instances, so none can vouch for the paths of the next.
+                // Each frame selects different instances, so straight paths in this frame say
+                // nothing about the next.
                 self.timeline.mark_shown(fraction, Paths::Snapped);
             }
         }
-        std::mem::take(&mut self.is_new) || due != Due::Nothing
+        let has_changed = self.has_new_upload || due != Due::Nothing;
+        self.has_new_upload = false;
+        has_changed
     }
 
-    /// Lists the instances that each route can be seen to draw, and those that only shade.
+    /// Fills two lists for each route: the instances that can be seen, and the instances that can
+    /// cast a shadow into view. An instance may be in both.
     pub(crate) fn select(
         &mut self,
         distances: &Distances,
         routes: &[Route],
         lists: &mut [[Vec<u32>; 2]],
     ) {
-        let is_recut = self.boundaries != distances.boundaries;
+        let has_new_boundaries = self.boundaries != distances.boundaries;
         self.boundaries.clone_from(&distances.boundaries);
-        if is_recut && let Some((_, previous, _)) = self.timeline.states_mut() {
+        if has_new_boundaries && let Some((_, previous, _)) = self.timeline.states_mut() {
             previous.bands.clear();
         }
         let Some(Tick { spheres, bands, keys, .. }) = self.timeline.current_buffer_mut() else {
             return;
         };
         let has_margins = distances.has_margins();
-        if is_recut {
+        if has_new_boundaries {
             bands.clear();
         }
         bands.resize(if has_margins && !keys.is_empty() { spheres.len() } else { 0 }, NO_BANDS);
         let bands = bands.as_flattened_mut();
-        let before = self.fraction.map(|fraction| (&self.starts[..], 1. - fraction));
+        let before = self.fraction.map(|fraction| (&self.previous_spheres[..], 1. - fraction));
         cull(Level::new(), Moment { now: spheres, before }, (distances, bands), routes, lists);
     }
 
-    /// Fills `out` with the frame's records of these instances, and calls `written` with each run
-    /// while that is in the CPU cache.
+    /// Fills `out` with the frame's records of these instances. Calls `written` with each run of
+    /// records while the run is still in the CPU cache.
     pub(crate) fn write(
         &mut self,
         indices: &[u32],
@@ -211,7 +221,8 @@ impl Population {
         mut written: impl FnMut(&[f32]),
     ) {
         let Some(current) = self.timeline.current() else { return };
-        let (records, stride) = (current.live(self.layout), self.layout.stride());
+        let records = current.live(self.layout);
+        let stride = self.layout.stride();
         let between = self.fraction.and_then(|fraction| self.timeline.between(fraction, slerp));
         self.gathered.resize(RUN * stride, 0.);
         for (first, out) in (0..).step_by(RUN).zip(out.chunks_mut(RUN * stride)) {
@@ -252,7 +263,7 @@ impl Population {
         indices.iter().map(|&index| keys.get(index as usize).map_or(index.into(), |&key| key))
     }
 
-    /// Replaces `out` with the `words` of extras of each of these instances.
+    /// Replaces `out` with the extras of these instances. Each instance has `words` words.
     pub(crate) fn write_extras(&self, indices: &[u32], words: usize, out: &mut Vec<u32>) {
         let extras = self.timeline.current().map_or(&[][..], |current| &current.buffer.extras);
         out.clear();
@@ -262,8 +273,8 @@ impl Population {
     }
 }
 
-/// Makes `out` so many words of the values at `slots`, with NaN for an instance that has no slot.
-/// No slots stand for all values in order.
+/// Fills `out` with `words` words of the values at `slots`. An instance that has no slot gets NaN.
+/// If `slots` is empty, the values keep their order.
 fn line_up<const N: usize>(
     values: &[[[f32; WORD]; N]],
     slots: &[u32],

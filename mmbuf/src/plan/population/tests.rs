@@ -1,4 +1,4 @@
-//! Random crowds, cameras and suns with no engine, judged by their instances' corners.
+//! Tests random crowds, cameras and suns with no engine. Each instance is judged by its corners.
 
 use std::array::from_fn;
 
@@ -89,7 +89,9 @@ fn records(population: &mut Population, indices: &[u32], slerp: bool) -> Vec<f32
 fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
     let rng = &mut Rng::with_seed(1);
     let mut population = Population::new(Unit::LAYOUT);
-    let (mut needed, mut selected, mut all) = (0, 0, 0);
+    let mut needed = 0;
+    let mut selected = 0;
+    let mut all = 0;
     for tick in 0..60 {
         let most = [0, 1, 70, 300, 300][rng.usize(..5)];
         let mut units = Vec::from_iter((0..most).map(|key| unit(rng, key)));
@@ -97,12 +99,14 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
         units.truncate(units.len() - rng.usize(..=units.len() / 8));
         upload(&mut population, &units, tick, rng.f32());
 
-        let (camera, to_world) = (random_camera(rng), random_affine(rng, [0.5, 1., -2.]));
+        let camera = random_camera(rng);
+        let to_world = random_affine(rng, [0.5, 1., -2.]);
         let towards = random_affine(rng, [1.; 3]).axis(2);
         let sun = Sun { towards, spread: 0., pancake: 0., texels: 5. };
         let ranges = [[0., 30.], [30., 0.], [0., 0.]]
             .map(|limits| VisibilityRange { limits, ..Default::default() });
-        let (mut boundaries, mut distances) = (Boundaries::default(), Distances::default());
+        let mut boundaries = Boundaries::default();
+        let mut distances = Distances::default();
         boundaries.set(ranges.into_iter());
         boundaries.describe(&to_world, &[camera.to_world.origin], &mut distances);
         let mut routes = ranges.map(|range| {
@@ -165,7 +169,8 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
 fn a_key_keeps_its_level_within_the_larger_margin_and_an_index_does_not() {
     let ranges = [([0., 10.], [0., 1.]), ([10., 0.], [2., 0.])]
         .map(|(limits, margins)| VisibilityRange { limits, margins, fades: [0.; 2] });
-    let (mut boundaries, mut distances) = (Boundaries::default(), Distances::default());
+    let mut boundaries = Boundaries::default();
+    let mut distances = Distances::default();
     boundaries.set(ranges.into_iter());
     let routes = ranges.map(|range| {
         let mut route = Route { bands: boundaries.bands_of(range), ..Route::default() };
@@ -211,7 +216,8 @@ fn a_pick_finds_the_point_that_was_aimed_at_or_a_nearer_one() {
     let shape = Shape::Mesh(&[triangle], Aabb { min: [-1., -1., 0.], max: [2., 2., 0.] });
     let mut hits = 0;
     for _ in 0..100 {
-        let (camera, to_world) = (random_camera(rng), random_affine(rng, [0.5, 1., -2.]));
+        let camera = random_camera(rng);
+        let to_world = random_affine(rng, [0.5, 1., -2.]);
         let units = Vec::from_iter((0..200).map(|key| unit(rng, key)));
         let packed = crate::pack(&units);
         let records = as_floats(&packed);

@@ -16,7 +16,7 @@ use crate::plan::records::Records;
 use crate::plan::storage::{Limited, Storage};
 use crate::plan::stride::with_stride;
 
-/// Records that are packed before their spheres are found: few enough to still be in the cache.
+/// How many records are packed before their spheres are found: few enough to stay in the cache.
 const RUN: usize = 4 * WORD;
 
 /// The bands of a word of instances, in the shape of their spheres.
@@ -28,7 +28,8 @@ pub(super) const NO_BANDS: Bands = [[f32::NAN; WORD]];
 pub(crate) struct Tick {
     floats: Vec<f32>,
     pub(super) spheres: Vec<Spheres>,
-    /// Each instance's band in the last frame, where that has hysteresis.
+    /// Each instance's band in the last frame. Empty unless the bands have hysteresis and the
+    /// instances have keys.
     pub(super) bands: Vec<Bands>,
     /// Empty after an upload with no keys.
     pub(super) keys: Vec<u64>,
@@ -69,7 +70,7 @@ impl Tick {
         self.extent.take();
         self.spheres.truncate(count.div_ceil(WORD));
         if self.floats.len() > 4 * (count + RUN) * stride {
-            // Most instances are gone, and copies give their memory back.
+            // Most instances are gone, so free memory by replacing the buffers with tight copies.
             self.extras.truncate(count * extra_words);
             self.floats.truncate(count * stride);
             *self = Self {
@@ -100,7 +101,7 @@ impl Storage for Tick {
     }
 }
 
-/// Gives room for a run at a time, and finds the spheres of the run before.
+/// A sink that gives room for one run at a time, and first finds the spheres of the previous run.
 struct SphereSink<'a> {
     records: Limited<'a>,
     spheres: &'a mut Vec<Spheres>,

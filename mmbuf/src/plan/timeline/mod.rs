@@ -1,7 +1,7 @@
-//! The last two ticks of some instances, and what each frame between them shows.
+//! Keeps the last two ticks of a set of instances, and decides what each frame between them shows.
 //!
-//! An upload takes `empty_records`, packs into them, and pushes them. The caller shows the `current` records
-//! at once, and then asks before each frame what is `due`.
+//! An upload takes `empty_records`, packs into them, and pushes them. The caller shows the
+//! `current` records at once, and then asks before each frame what is `due`.
 
 #[cfg(test)]
 mod tests;
@@ -23,12 +23,12 @@ pub(crate) struct Clock {
     pub(crate) fraction: Option<f32>,
 }
 
-/// What a frame must be sent.
+/// Which records must be sent for a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Due {
     Nothing,
     Current,
-    /// The records at this fraction of the way.
+    /// The records at this fraction of the way from the previous state to the current one.
     Between(f32),
 }
 
@@ -43,23 +43,23 @@ struct Progress {
 
 /// The keys of an unbroken run of keyed uploads.
 #[derive(Default)]
-struct Keyed {
+struct KeyedRun {
     keys: Keys,
-    /// The engine's tick at the last of those uploads, unless the game keeps the time.
+    /// The engine's tick at the last keyed upload, or `None` if the game sets the fraction itself.
     tick: Option<u64>,
 }
 
 pub(crate) struct Timeline<B> {
     layout: Layout,
     pool: Pool<B>,
-    /// `None` after an upload that was packing over these records has failed.
+    /// `None` before the first upload, and after a failed upload that was reusing this buffer.
     current: Option<Records<B>>,
     previous: Option<Records<B>>,
-    /// The slot in `previous` of each instance, or nothing if each has kept its slot.
+    /// The slot in `previous` of each instance. Empty if every instance has kept its slot.
     previous_slots: Vec<u32>,
-    keyed: Option<Box<Keyed>>,
+    keyed: Option<Box<KeyedRun>>,
     progress: Option<Progress>,
-    /// The fraction of a game that keeps its own time.
+    /// The fraction that the game has set, which overrides the engine's.
     own_fraction: Option<f32>,
 }
 
@@ -77,7 +77,7 @@ impl<B: Storage + Default> Timeline<B> {
         }
     }
 
-    /// Returns whether the next frame looks different for it.
+    /// Returns whether the new fraction changes what the next frame shows.
     pub(crate) fn set_own_fraction(&mut self, fraction: Option<f32>) -> bool {
         self.own_fraction = fraction.map(|at| if at.is_nan() { 1. } else { at.clamp(0., 1.) });
         self.progress.as_ref().is_some_and(|progress| Some(progress.shown) != self.own_fraction)
@@ -118,8 +118,8 @@ impl<B: Storage + Default> Timeline<B> {
         self.keyed = None;
     }
 
-    /// Records to pack into. They reuse the last upload's buffer, which is still in the CPU cache,
-    /// unless interpolation needs it.
+    /// Returns records to pack into. They reuse the last upload's buffer, which is still in the CPU
+    /// cache, unless interpolation needs that buffer.
     pub(crate) fn empty_records(&mut self, mesh: Option<Aabb>) -> Records<B> {
         if !self.has_history() {
             let current = self.current.take();
@@ -142,15 +142,15 @@ impl<B: Storage + Default> Timeline<B> {
         self.previous_slots.shrink_to_fit();
     }
 
-    /// Adds records that snap.
+    /// Adds records that are shown without interpolation.
     pub(crate) fn push(&mut self, current: Records<B>) {
         self.forget_history();
         self.previous_slots = Vec::new();
         self.replace_states(current, None);
     }
 
-    /// Adds records together with their previous state, which is in source order. `indices` has
-    /// the source index of each slot of `current`, or nothing if that is in source order too.
+    /// Adds records together with their previous state, which is in source order. `indices` has the
+    /// source index of each slot of `current`, or is empty if `current` is in source order too.
     pub(crate) fn push_pair(
         &mut self,
         [current, previous]: [Records<B>; 2],
@@ -190,7 +190,7 @@ impl<B: Storage + Default> Timeline<B> {
         let previous = if !keyed.keys.has_earlier() {
             None
         } else if keyed.keys.latest().is_some() {
-            // A second upload in one tick starts from where the first did.
+            // A second upload in one tick interpolates from the same state as the first.
             self.previous.take()
         } else {
             self.current.take()
@@ -214,9 +214,11 @@ impl<B: Storage + Default> Timeline<B> {
         self.current.as_mut().map(|current| &mut current.buffer)
     }
 
-    /// The current and the previous buffer, and the slot in the second of each instance of the first.
+    /// The current buffer, the previous buffer, and each current instance's slot in the previous
+    /// one.
     pub(crate) fn states_mut(&mut self) -> Option<(&mut B, &mut B, &[u32])> {
-        let (current, previous) = self.current.as_mut().zip(self.previous.as_mut())?;
+        let current = self.current.as_mut()?;
+        let previous = self.previous.as_mut()?;
         Some((&mut current.buffer, &mut previous.buffer, &self.previous_slots))
     }
 
@@ -227,7 +229,7 @@ impl<B: Storage + Default> Timeline<B> {
         states.filter_map(|records| records.aabb(mesh, self.layout)).reduce(Aabb::union)
     }
 
-    /// What the coming frame must be sent. An interpolation ends when its tick does.
+    /// Which records must be sent for the coming frame. An interpolation ends when its tick does.
     pub(crate) fn due(&mut self, clock: Clock) -> Due {
         let Some(progress) = &mut self.progress else { return Due::Nothing };
         let engines_fraction = clock.fraction.filter(|_| clock.tick == progress.tick);
@@ -244,10 +246,12 @@ impl<B: Storage + Default> Timeline<B> {
 
     /// Ends the interpolation at its current state.
     pub(crate) fn finish(&mut self) -> Due {
-        if self.progress.take().is_some() { Due::Current } else { Due::Nothing }
+        let due = if self.is_interpolating() { Due::Current } else { Due::Nothing };
+        self.progress = None;
+        due
     }
 
-    /// The frame at `fraction`. Once it is sent, `mark_shown` says so.
+    /// The frame at `fraction`. Call `mark_shown` after sending it.
     pub(crate) fn between(&self, fraction: f32, slerp: bool) -> Option<Interpolation<'_>> {
         let progress = self.progress.as_ref()?;
         Some(Interpolation {
@@ -262,7 +266,8 @@ impl<B: Storage + Default> Timeline<B> {
         })
     }
 
-    /// Whether an interpolated frame must hide instances again, since their neighbours move.
+    /// Whether an interpolated frame must hide its instances that are not finite again, because the
+    /// neighbours that their twins copy have moved.
     pub(crate) fn has_twins(&self) -> bool {
         self.current.as_ref().is_some_and(|current| current.has_twins)
     }

@@ -1,4 +1,4 @@
-//! Random steps with no engine, after each of which the screen must match a plain model.
+//! Takes random steps with no engine. After each step, the screen must match a plain model.
 
 use std::collections::HashMap;
 
@@ -65,7 +65,8 @@ impl Pipeline {
         self.capacity = self.capacity.after(current.count, LIMIT.instances);
         current.buffer.try_resize(self.capacity.slots() * Item::STRIDE)?;
         fill_spares(&mut current.buffer, Item::LAYOUT, current.count);
-        let (indices, lanes) = (self.packer.indices(), lanes_of::<Item>());
+        let indices = self.packer.indices();
+        let lanes = lanes_of::<Item>();
         match kind {
             Kind::Plain => self.timeline.push(current),
             Kind::Pair => self.timeline.push_pair([current, previous], indices, lanes, clock),
@@ -110,7 +111,7 @@ fn by_key(items: &[Item]) -> HashMap<u8, f32> {
 }
 
 impl Model {
-    /// Even a keyed upload that is refused shows that the last one's tick is over.
+    /// Even a refused keyed upload shows that the tick of the last keyed upload is over.
     fn begin_keyed(&mut self, clock: Clock) {
         if let Some((tick, starts)) = &mut self.keyed
             && (self.own_fraction.is_some() || *tick != Some(clock.tick))
