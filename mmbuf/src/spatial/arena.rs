@@ -1,15 +1,40 @@
-//! Values by handle.
+//! Stores values, and finds them by handle.
 
 use std::hash::{BuildHasher, RandomState};
 
-/// Names an instance in a `Chunks`. Once that instance is removed, it names no other.
+/// Identifies an instance in a `Chunks`. Once that instance is removed, the handle identifies no
+/// other.
 ///
-/// A handle of another `Chunks`, or of another run of the program, names nothing, but for a chance
-/// of one in four billion. So does the default one. To save a world, give instances ids of your own.
+/// A handle from another `Chunks`, or from another run of the program, identifies nothing, except
+/// by a chance of one in four billion. The default handle identifies nothing either. To save a
+/// world, give the instances ids of your own.
+///
+/// A handle is plain data, which any thread can keep and copy. The uploads of its `Chunks` belong
+/// to the main thread.
+///
+/// ```no_run
+/// # use godot::{classes::MultiMeshInstance3D, prelude::*};
+/// use mmbuf::Handle;
+/// use mmbuf::godot::Chunks;
+///
+/// #[derive(mmbuf::MultiMeshInstance)]
+/// struct Tree(#[transform3d(position)] Vector3);
+///
+/// # let node = MultiMeshInstance3D::new_alloc();
+/// let mut forest = Chunks::<Tree>::new(node);
+/// let oak: Handle = forest.insert(Tree(Vector3::ZERO));
+///
+/// // GDScript can hold the handle as an `int`.
+/// let bits = oak.to_bits();
+/// assert!(forest.contains(Handle::from_bits(bits)));
+///
+/// forest.remove(oak);
+/// assert!(forest.get(oak).is_none());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Handle {
     index: u32,
-    /// The serial, plus a random number of the arena's.
+    /// The instance's serial, plus the arena's random salt.
     tag: u32,
 }
 
@@ -19,7 +44,8 @@ impl Handle {
         i64::from(self.tag) << 32 | i64::from(self.index)
     }
 
-    /// The inverse of [`to_bits`](Self::to_bits). Any other number gives a handle that names nothing.
+    /// The inverse of [`to_bits`](Self::to_bits). Any other number gives a handle that identifies
+    /// nothing.
     pub fn from_bits(bits: i64) -> Self {
         Self { index: bits as u32, tag: (bits >> 32) as u32 }
     }
@@ -31,7 +57,7 @@ impl Default for Handle {
     }
 }
 
-/// A handle without its random part, so that nothing that depends on it differs between runs.
+/// A handle without its random salt, so that whatever depends on an id is the same in every run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Id {
     pub(super) index: u32,
@@ -70,7 +96,7 @@ impl<T> Arena<T> {
     }
 
     /// One more than the highest index that is or was in use.
-    pub(super) fn indices(&self) -> usize {
+    pub(super) fn index_count(&self) -> usize {
         self.entries.len()
     }
 
@@ -87,7 +113,7 @@ impl<T> Arena<T> {
             .as_ref()
     }
 
-    /// The value at an index that is known to have one.
+    /// The value at an index that is known to be in use.
     #[inline]
     pub(super) fn at(&self, index: u32) -> &T {
         self.entries[index as usize].value.as_ref().expect("the id is live")
@@ -138,7 +164,8 @@ impl<T> Arena<T> {
     }
 
     pub(super) fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Handle, &mut T)> {
-        let (len, salt) = (self.len(), self.salt);
+        let len = self.len();
+        let salt = self.salt;
         let live = (0..).zip(&mut self.entries).filter_map(move |(index, entry)| {
             Some((handle(Id { index, serial: entry.serial }, salt), entry.value.as_mut()?))
         });

@@ -1,4 +1,4 @@
-//! The instances of one MultiMesh, and what the engine has yet to hear about them.
+//! The instances of one MultiMesh, and their changes that have not been sent to the engine.
 
 use arrayvec::ArrayVec;
 
@@ -9,22 +9,24 @@ use crate::layout::Aabb;
 #[derive(Clone, Copy)]
 pub(crate) struct Member {
     pub(crate) id: Id,
-    /// The upload in which its record last changed.
+    /// The number of the upload in which the instance's record last changed.
     pub(super) changed: u16,
-    /// Its band of distance, when that was last found for it alone.
+    /// The instance's band of distance, as of the last time that its chunk was split between
+    /// levels.
     pub(super) band: Option<u8>,
 }
 
 /// What has changed since the chunk was last sent.
 #[derive(Default)]
 pub(crate) struct Unsent {
-    /// Whether the chunk is in the partition's list of those to send.
+    /// Whether the chunk is in the partition's list of chunks to send.
     pub(super) is_listed: bool,
     pub(crate) slots: ArrayVec<u32, MOST_PATCHES>,
     pub(crate) all_slots: bool,
-    /// Whether a slot has another instance than it had.
+    /// Whether any slot now holds a different instance.
     pub(crate) is_reordered: bool,
-    /// Each instance's record as it was last sent, if motion is kept and any has changed.
+    /// Each instance's record as it was last sent. Empty unless the partition keeps motion and a
+    /// record has changed.
     pub(crate) before: Vec<f32>,
 }
 
@@ -37,14 +39,14 @@ impl Unsent {
 pub(crate) struct Chunk {
     pub(crate) members: Vec<Member>,
     pub(crate) records: Vec<f32>,
-    /// Holds every instance, and may be loose until the chunk is tidied.
+    /// Contains every instance, but may be too large until the chunk is measured again.
     pub(crate) aabb: Aabb,
     pub(crate) unsent: Unsent,
-    /// Holds the key of every instance, and no key of another chunk's.
+    /// The lowest and highest key that belong here. The spans of chunks never overlap.
     pub(super) span: [Key; 2],
-    /// Whether it is in the partition's queue of those whose AABB may shrink.
+    /// Whether the chunk is in the partition's queue of chunks whose AABB may shrink.
     pub(super) is_loose: bool,
-    /// Whether it has taken instances that `aabb` does not hold yet.
+    /// Whether the chunk has gained instances that `aabb` does not contain yet.
     pub(super) is_unmeasured: bool,
 }
 
@@ -67,7 +69,7 @@ impl Chunk {
         self.members.len()
     }
 
-    /// Whether it is for instances that keep moving.
+    /// Whether the chunk is for instances that keep moving.
     pub(super) fn is_moving(&self) -> bool {
         self.span[0] >= MOVING
     }
@@ -76,12 +78,12 @@ impl Chunk {
         &self.records[slot * stride..][..stride]
     }
 
-    /// The record as it was last sent, if that may differ.
+    /// The record as it was last sent, or `None` if the chunk has kept no such copy.
     pub(super) fn before(&self, slot: usize, stride: usize) -> Option<&[f32]> {
         self.unsent.before.get(slot * stride..(slot + 1) * stride)
     }
 
-    /// Keeps the records as they were last sent, before any of them changes.
+    /// Copies the records as they were last sent. Call this before changing any record.
     pub(super) fn keep_before(&mut self) {
         if self.unsent.before.is_empty() {
             self.unsent.before.extend_from_slice(&self.records);
@@ -90,10 +92,10 @@ impl Chunk {
 
     pub(super) fn set(&mut self, slot: usize, record: &[f32]) {
         self.records[slot * record.len()..][..record.len()].copy_from_slice(record);
-        self.note(slot);
+        self.mark_changed(slot);
     }
 
-    /// Adds instances, with their records as they were last sent if those may differ.
+    /// Adds instances. `before` has their records as they were last sent, if those may differ.
     #[inline]
     pub(super) fn extend(
         &mut self,
@@ -109,7 +111,7 @@ impl Chunk {
         self.members.extend(members);
         self.records.extend_from_slice(records);
         for slot in (first..self.len()).take(MOST_PATCHES + 1) {
-            self.note(slot);
+            self.mark_changed(slot);
         }
         self.unsent.is_reordered = true;
     }
@@ -125,13 +127,14 @@ impl Chunk {
             }
         }
         if slot < self.len() {
-            self.note(slot);
+            self.mark_changed(slot);
         }
         self.unsent.is_reordered = true;
     }
 
-    fn note(&mut self, slot: usize) {
-        self.unsent.all_slots |= self.unsent.slots.try_push(slot as u32).is_err();
+    fn mark_changed(&mut self, slot: usize) {
+        let pushed = self.unsent.slots.try_push(slot as u32);
+        self.unsent.all_slots |= pushed.is_err();
     }
 }
 

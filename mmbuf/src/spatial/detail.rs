@@ -1,7 +1,7 @@
-//! Which nodes draw each chunk, and each instance of a chunk that straddles a boundary.
+//! Decides which nodes draw each chunk, or each instance of a chunk that straddles a boundary.
 //!
-//! Every decision holds until the eyes have travelled some way, so a frame looks only at the chunks
-//! whose way has run out.
+//! Each decision has a leeway: the distance that the eyes may travel before the decision may be
+//! wrong. A frame revisits only the chunks whose leeway has run out.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::layout::vector::{dot, origin};
 use crate::layout::{Aabb, Layout};
 use crate::plan::stride::with_stride;
 
-/// What the levels depend on, beside the chunks.
+/// Everything that the levels depend on, other than the chunks.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Outlook {
     pub(crate) distances: Distances,
@@ -29,10 +29,11 @@ pub(crate) struct Outlook {
 
 /// How a chunk is drawn.
 #[derive(Clone, Debug, Default, PartialEq)]
-enum Shown {
-    /// There has been no eye.
+enum DrawMode {
+    /// Not by any node that has a range, because there is no eye or the chunk is empty.
     #[default]
     Nowhere,
+    /// All instances in this band.
     Whole(usize),
     /// By the nodes of all these bands, between which the engine fades.
     Fading(Range<usize>),
@@ -45,7 +46,7 @@ enum Shown {
 pub(crate) enum Share<'a> {
     Nothing,
     All,
-    /// All, within the node's own visibility range.
+    /// All instances, with the node's own visibility range, so that the engine fades them.
     Fading,
     Slots(&'a [u32]),
 }
@@ -54,13 +55,13 @@ pub(crate) enum Share<'a> {
 pub(crate) struct Detail {
     outlook: Outlook,
     routes: Vec<Route>,
-    /// The most that any instance's distance can have changed by, summed over all frames.
+    /// An upper bound on how much any instance's distance has changed, summed over all frames.
     travel: f64,
-    /// How far any instance has been from the origin of its space.
+    /// The farthest that any instance has been from the origin of its space.
     reach: f32,
-    /// For each chunk, the travel at which it must be looked at again.
+    /// For each chunk, the value of `travel` at which the chunk must be placed again.
     expiries: Vec<f64>,
-    shown: Vec<Shown>,
+    modes: Vec<DrawMode>,
     spheres: Vec<Spheres>,
     last_bands: Vec<[f32; WORD]>,
     lists: Vec<[Vec<u32>; 2]>,
@@ -69,7 +70,7 @@ pub(crate) struct Detail {
 }
 
 impl Detail {
-    /// Takes in the coming frame, and calls `due` with each chunk that must be placed again.
+    /// Advances to the coming frame, and calls `due` with each chunk that must be placed again.
     pub(crate) fn look(&mut self, outlook: &Outlook, mut due: impl FnMut(u32)) {
         if *outlook == self.outlook {
             return;
@@ -77,10 +78,17 @@ impl Detail {
         let (old, new) = (&self.outlook.distances, &outlook.distances);
         let has_same_rules = old.boundaries == new.boundaries
             && old.offsets.len() == new.offsets.len()
-            && (&self.outlook.bands, &self.outlook.fades) == (&outlook.bands, &outlook.fades);
-        let eyes = old.offsets.iter().zip(&new.offsets).map(|(a, b)| gap(a, b)).fold(0., f32::max);
-        let moved = eyes + self.reach * gap(old.basis.as_flattened(), new.basis.as_flattened());
-        // A jump to infinity must not stay in the sum.
+            && self.outlook.bands == outlook.bands
+            && self.outlook.fades == outlook.fades;
+        let eyes_moved = old
+            .offsets
+            .iter()
+            .zip(&new.offsets)
+            .map(|(a, b)| euclidean_distance(a, b))
+            .fold(0., f32::max);
+        let moved = eyes_moved
+            + self.reach * euclidean_distance(old.basis.as_flattened(), new.basis.as_flattened());
+        // A huge or non-finite jump is kept out of `travel`, which it would spoil for good.
         let is_due_anyway = !(has_same_rules && moved < 1e9);
         if !is_due_anyway {
             self.travel += f64::from(moved);
@@ -99,41 +107,41 @@ impl Detail {
         }
     }
 
-    /// Decides how a chunk is drawn. [`shares`](Self::shares) then tells each node's part.
+    /// Decides how a chunk is drawn. [`shares`](Self::shares) then gives each node's part.
     pub(crate) fn place(&mut self, index: usize, chunk: &mut Chunk, layout: Layout) {
-        self.shown.resize(self.shown.len().max(index + 1), Shown::Nowhere);
-        self.expiries.resize(self.shown.len(), f64::INFINITY);
+        self.modes.resize(self.modes.len().max(index + 1), DrawMode::Nowhere);
+        self.expiries.resize(self.modes.len(), f64::INFINITY);
         let distances = &self.outlook.distances;
-        let (shown, way) = if distances.offsets.is_empty() || chunk.len() == 0 {
-            (Shown::Nowhere, f32::INFINITY)
+        let (mode, leeway) = if distances.offsets.is_empty() || chunk.len() == 0 {
+            (DrawMode::Nowhere, f32::INFINITY)
         } else {
             let Aabb { min, max } = chunk.aabb;
             let corner: [f32; 3] = from_fn(|axis| max[axis].max(-min[axis]));
             self.reach = self.reach.max(dot(corner, corner).sqrt());
-            let mut extent = Extent::of(chunk.aabb, distances);
+            let mut range = DistanceRange::of(chunk.aabb, distances);
             if self.outlook.fades.iter().any(|&fade| fade > 0.) {
-                extent.radius = radius(chunk, layout, distances);
+                range.radius = radius(chunk, layout, distances);
             }
-            decide(&self.outlook, extent, &self.shown[index])
+            decide(&self.outlook, range, &self.modes[index])
         };
-        if shown == Shown::Split {
+        if mode == DrawMode::Split {
             self.split(index, chunk, layout);
         }
-        self.shown[index] = shown;
-        self.expiries[index] = self.travel + f64::from(way.max(0.));
+        self.modes[index] = mode;
+        self.expiries[index] = self.travel + f64::from(leeway.max(0.));
     }
 
     /// What a node draws of the chunk that was placed last, in up to four MultiMeshes.
     pub(crate) fn shares(&self, index: usize, node: usize) -> [Share<'_>; 4] {
-        let whole = match (&self.shown[index], self.outlook.bands.get(node)) {
+        let whole = match (&self.modes[index], self.outlook.bands.get(node)) {
             (_, None | Some(None)) => Share::All,
-            (Shown::Whole(band), Some(Some(bands))) if bands.contains(band) => Share::All,
-            (Shown::Fading(near), Some(Some(bands)))
+            (DrawMode::Whole(band), Some(Some(bands))) if bands.contains(band) => Share::All,
+            (DrawMode::Fading(near), Some(Some(bands)))
                 if near.start < bands.end && bands.start < near.end =>
             {
                 Share::Fading
             }
-            (Shown::Split, _) => {
+            (DrawMode::Split, _) => {
                 let quarters = self.quarters[node].each_ref();
                 return quarters.map(|slots| {
                     if slots.is_empty() { Share::Nothing } else { Share::Slots(slots) }
@@ -145,17 +153,19 @@ impl Detail {
     }
 
     fn split(&mut self, index: usize, chunk: &mut Chunk, layout: Layout) {
-        let (distances, words) = (&self.outlook.distances, chunk.len().div_ceil(WORD));
+        let distances = &self.outlook.distances;
+        let words = chunk.len().div_ceil(WORD);
         self.spheres.resize(words, [[0.; WORD]; 4]);
         with_stride!(layout.stride(), N => {
             find_spheres(Level::new(), chunk.records.as_chunks::<N>().0, layout, &mut self.spheres);
         });
-        // Only the origin matters here, even of an instance too large for a sphere.
+        // Only origins matter here. Zero the radii, so that an instance whose radius overflows is
+        // still drawn.
         for (word, members) in self.spheres.iter_mut().zip(chunk.members.chunks(WORD)) {
             word[3][..members.len()].fill(0.);
         }
         let whole =
-            if let Shown::Whole(band) = self.shown[index] { Some(band as u8) } else { None };
+            if let DrawMode::Whole(band) = self.modes[index] { Some(band as u8) } else { None };
         self.last_bands.resize(if distances.has_margins() { words } else { 0 }, [0.; WORD]);
         for (band, member) in self.last_bands.as_flattened_mut().iter_mut().zip(&chunk.members) {
             *band = whole.or(member.band).map_or(f32::NAN, f32::from);
@@ -177,14 +187,16 @@ impl Detail {
     }
 }
 
-/// Shares slots out by their origins, across the two longest sides, unless they are few.
-/// One AABB around the camera would be drawn whole in every view and every shadow cascade.
+/// Divides slots into quarters by their origins, along the two longest axes, unless the slots are
+/// few. A single AABB around the camera would be drawn whole in every view and every shadow
+/// cascade.
 fn quarter(slots: &[u32], spheres: &[Spheres], out: &mut [Vec<u32>; 4]) {
     for quarter in &mut *out {
         quarter.clear();
     }
     if slots.len() < LEAST_QUARTERED {
-        return out[0].extend_from_slice(slots);
+        out[0].extend_from_slice(slots);
+        return;
     }
     let origin =
         |slot: u32| from_fn(|axis| spheres[slot as usize / WORD][axis][slot as usize % WORD]);
@@ -198,7 +210,8 @@ fn quarter(slots: &[u32], spheres: &[Spheres], out: &mut [Vec<u32>; 4]) {
     }
 }
 
-/// The farthest that an origin is from the centre of the chunk's AABB, in the world.
+/// The greatest distance in world space from the centre of the chunk's AABB to an instance's
+/// origin.
 fn radius(chunk: &Chunk, layout: Layout, distances: &Distances) -> f32 {
     let Aabb { min, max } = chunk.aabb;
     let square = |record: &[f32]| {
@@ -210,100 +223,104 @@ fn radius(chunk: &Chunk, layout: Layout, distances: &Distances) -> f32 {
     chunk.records.chunks_exact(layout.stride()).map(square).fold(0., f32::max).sqrt()
 }
 
-fn gap(a: &[f32], b: &[f32]) -> f32 {
+fn euclidean_distance(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f32>().sqrt()
 }
 
 /// How far the instances of a chunk are from their nearest eyes.
 #[derive(Clone, Copy)]
-struct Extent {
+struct DistanceRange {
     near: f32,
     far: f32,
-    /// How far the origins are from the centre of the AABB. Only fading needs it.
+    /// The greatest distance from the centre of the AABB to an origin. Only fading needs it.
     radius: f32,
 }
 
-impl Extent {
+impl DistanceRange {
     fn of(Aabb { min, max }: Aabb, distances: &Distances) -> Self {
         let middle = from_fn(|axis| min[axis] / 2. + max[axis] / 2.);
         let half = from_fn(|axis| max[axis] / 2. - min[axis] / 2.);
         let half = distances.basis.map(|row| dot(row.map(f32::abs), half));
         let length = |vector: [f32; 3]| dot(vector, vector).sqrt();
-        let mut extent = Self { near: f32::INFINITY, far: f32::INFINITY, radius: f32::INFINITY };
+        let mut range = Self { near: f32::INFINITY, far: f32::INFINITY, radius: f32::INFINITY };
         for offset in &distances.offsets {
             let seen: [f32; 3] =
                 from_fn(|axis| (dot(distances.basis[axis], middle) + offset[axis]).abs());
-            extent.near =
-                extent.near.min(length(from_fn(|axis| (seen[axis] - half[axis]).max(0.))));
-            extent.far = extent.far.min(length(from_fn(|axis| seen[axis] + half[axis])));
+            range.near = range.near.min(length(from_fn(|axis| (seen[axis] - half[axis]).max(0.))));
+            range.far = range.far.min(length(from_fn(|axis| seen[axis] + half[axis])));
         }
-        extent
+        range
     }
 
-    /// How far the chunk is from a zone of distance.
+    /// How far the chunk is from being between the distances `low` and `high`.
     fn gap_to(self, [low, high]: [f32; 2]) -> f32 {
         (low - self.far).max(self.near - high).max(0.)
     }
 }
 
-/// How to draw a chunk, and how far the eyes may travel before that may be wrong.
-fn decide(outlook: &Outlook, extent: Extent, last: &Shown) -> (Shown, f32) {
-    let (fading, way_to_fade) = fade(outlook, extent);
+/// Returns how to draw a chunk, and the leeway of that decision.
+fn decide(outlook: &Outlook, range: DistanceRange, last: &DrawMode) -> (DrawMode, f32) {
+    let (fading, fade_leeway) = fade(outlook, range);
     if let Some(bands) = fading {
-        return (Shown::Fading(bands), way_to_fade);
+        return (DrawMode::Fading(bands), fade_leeway);
     }
     let squares = &outlook.distances.boundaries;
     let boundary = |index: usize| squares.get(index).map(|squares| squares.map(f32::sqrt));
-    let middle = extent.near / 2. + extent.far / 2.;
-    let last_band = if let Shown::Whole(band) = *last { band as f32 } else { f32::NAN };
+    let middle = range.near / 2. + range.far / 2.;
+    let last_band = if let DrawMode::Whole(band) = *last { band as f32 } else { f32::NAN };
     let band = band_at(Scalar, middle * middle, last_band, squares) as usize;
 
-    // The chunk stays whole until one of its ends is too far past a boundary, or its middle crosses.
-    let (mut way, mut is_whole) = (way_to_fade, true);
-    let below = band.checked_sub(1).and_then(boundary);
-    let limits = [
-        below.map(|[inner, at, _]| {
-            (extent.near - inner.min(at * (1. - TOLERANCE)), middle - inner, at)
-        }),
-        boundary(band).map(|[_, at, outer]| {
-            (outer.max(at * (1. + TOLERANCE)) - extent.far, outer - middle, at)
-        }),
-    ];
-    for (room, way_to_cross, at) in limits.into_iter().flatten() {
-        is_whole &= room >= if *last == Shown::Whole(band) { 0. } else { RESERVE * TOLERANCE * at };
-        way = way.min(room).min(way_to_cross);
+    // The chunk stays whole until one of its ends is too far past a boundary, or its middle crosses
+    // a boundary.
+    let mut leeway = fade_leeway;
+    let mut is_whole = true;
+    let mut stay_within = |room: f32, gap_to_crossing: f32, at: f32| {
+        let reserve = if *last == DrawMode::Whole(band) { 0. } else { RESERVE * TOLERANCE * at };
+        is_whole &= room >= reserve;
+        leeway = leeway.min(room).min(gap_to_crossing);
+    };
+    if let Some([inner, at, _]) = band.checked_sub(1).and_then(boundary) {
+        let room = range.near - inner.min(at * (1. - TOLERANCE));
+        stay_within(room, middle - inner, at);
+    }
+    if let Some([_, at, outer]) = boundary(band) {
+        let room = outer.max(at * (1. + TOLERANCE)) - range.far;
+        stay_within(room, outer - middle, at);
     }
     if is_whole {
-        return (Shown::Whole(band), way);
+        return (DrawMode::Whole(band), leeway);
     }
-    let ways = (0..squares.len()).filter_map(boundary).map(|[inner, at, outer]| {
+    let leeways = (0..squares.len()).filter_map(boundary).map(|[inner, at, outer]| {
         // A margin takes up some of the tolerance, or all of it.
         let spare = ((1. - RESERVE) * TOLERANCE * at - (outer - at)).max(0.02 * at);
-        extent.gap_to([inner, outer]) + spare
+        range.gap_to([inner, outer]) + spare
     });
-    (Shown::Split, ways.fold(way_to_fade, f32::min))
+    (DrawMode::Split, leeways.fold(fade_leeway, f32::min))
 }
 
-/// The bands between which the engine should fade a narrow chunk, if it is near a boundary that
-/// fades, and how far the eyes may travel before that changes.
-fn fade(outlook: &Outlook, extent: Extent) -> (Option<Range<usize>>, f32) {
+/// Returns the bands between which the engine should fade a chunk, and the leeway of that decision.
+/// A chunk fades only if it is narrow and near a boundary that fades.
+fn fade(outlook: &Outlook, range: DistanceRange) -> (Option<Range<usize>>, f32) {
     let boundaries = outlook.distances.boundaries.iter().map(|squares| squares[1].sqrt());
     let boundaries = boundaries.zip(outlook.fades.iter().copied());
-    // The engine judges a chunk by its centre.
-    let is_narrow = |at: f32| extent.radius <= TOLERANCE * at;
+    // The engine measures the distance to a chunk's centre, which suits only a narrow chunk.
+    let is_narrow = |at: f32| range.radius <= TOLERANCE * at;
     if !boundaries.clone().any(|(at, fade)| fade > 0. && is_narrow(at)) {
         return (None, f32::INFINITY);
     }
-    let (mut near, mut way) = (None::<Range<usize>>, f32::INFINITY);
-    let (mut fades, mut are_all_narrow) = (false, true);
+    let mut near_bands: Option<Range<usize>> = None;
+    let mut leeway = f32::INFINITY;
+    let mut fades = false;
+    let mut are_all_narrow = true;
     for (index, (at, fade)) in boundaries.enumerate() {
-        let (gap, lead) = (extent.gap_to([at - fade, at + fade]), RESERVE * TOLERANCE * at);
-        way = way.min(gap.max(lead));
-        if gap <= lead {
-            near = Some(near.map_or(index, |bands| bands.start)..index + 2);
+        let gap = range.gap_to([at - fade, at + fade]);
+        let reserve = RESERVE * TOLERANCE * at;
+        leeway = leeway.min(gap.max(reserve));
+        if gap <= reserve {
+            near_bands = Some(near_bands.map_or(index, |bands| bands.start)..index + 2);
             fades |= fade > 0.;
             are_all_narrow &= is_narrow(at);
         }
     }
-    (near.filter(|_| fades && are_all_narrow), way)
+    (near_bands.filter(|_| fades && are_all_narrow), leeway)
 }

@@ -1,5 +1,5 @@
-//! Instances by place: rays, chunks, their levels, and what has changed. Nothing here calls an
-//! engine.
+//! Organises instances by position: rays, chunks, their levels of detail, and what has changed.
+//! Nothing here calls an engine.
 
 pub(crate) mod ray;
 

@@ -1,41 +1,44 @@
-//! How instances are ordered by place and cut into chunks. All of the tuning is here.
+//! How instances are ordered by position and cut into chunks, with the constants that tune both.
 //!
-//! Each instance has a key: the Morton code of its origin, and then its serial. A chunk is a span of
-//! keys. In 2D the keys are also the order of drawing, which no cut can therefore change.
+//! Each instance has a key: its place, which is the Morton code of its origin, and then its serial.
+//! A chunk is a span of keys. In 2D the keys are also the draw order, so no cut can change that
+//! order.
 
 use crate::layout::TransformFormat;
 
-/// A chunk of several cells is cut above this many instances.
-const SPARSE: usize = 176;
+/// A chunk that spans several cells is cut when it has more instances than this.
+const MOST_ACROSS_CELLS: usize = 176;
 
-/// A chunk within one cell is cut above this many, so that sending it stays cheap.
-const CROWDED: usize = 4096;
+/// A chunk within one cell is cut when it has more instances than this, so that sending it stays
+/// cheap.
+const MOST_IN_ONE_CELL: usize = 4096;
 
-/// No cut leaves fewer than this many in a chunk.
-const LEAST: usize = 64;
+/// No cut leaves fewer instances than this in a chunk, except between the cells of a fixed grid.
+const LEAST_AFTER_CUT: usize = 64;
 
-/// Below this many, a chunk is given to its neighbours.
-const THIN: usize = 48;
+/// A chunk with fewer instances than this is merged into its neighbours.
+const MERGE_BELOW: usize = 48;
 
 /// An instance that changes again within this many uploads counts as moving.
-const BRIEFLY: u16 = 8;
+const MOVING_WITHIN_UPLOADS: u16 = 8;
 
 /// An instance that has not changed for this many uploads counts as still again.
-const AT_REST: u16 = 64;
+const RESTING_AFTER_UPLOADS: u16 = 64;
 
-/// Each upload looks at so many moving instances, for those that have come to rest.
+/// About how many moving instances each upload checks, to find those that have come to rest.
 pub(super) const RESTING_BUDGET: usize = 128;
 
 /// With more changed slots than this, the whole chunk is sent.
 pub(super) const MOST_PATCHES: usize = 8;
 
-/// An instance may be drawn at a level up to this share of a boundary's distance beyond it.
+/// How far past a boundary an instance may keep its level, as a share of the boundary's distance.
 pub(super) const TOLERANCE: f32 = 0.25;
 
-/// The share of that tolerance which a new decision leaves unused, so that it holds for a while.
+/// The share of `TOLERANCE` that a new decision leaves unused, so that the decision holds for a
+/// while.
 pub(super) const RESERVE: f32 = 0.2;
 
-/// From this many instances on, one level of a chunk is drawn in quarters.
+/// A level of a split chunk is drawn in quarters if it has at least this many instances.
 pub(super) const LEAST_QUARTERED: usize = 16;
 
 /// A cell has two to the power of this many steps along each side.
@@ -43,7 +46,7 @@ const STEP_BITS: u32 = 5;
 
 const AXIS_BITS: u32 = 21;
 
-/// From the highest bits: whether the instance keeps moving, its place, and its serial.
+/// From the highest bits down: whether the instance keeps moving, its place, and its serial.
 pub(super) type Key = u128;
 
 const SERIAL_BITS: u32 = 32;
@@ -63,13 +66,15 @@ pub(crate) struct Grid {
 impl Grid {
     pub(crate) fn new(transform: TransformFormat, chunk_size: Option<f32>) -> Self {
         let is_2d = transform == TransformFormat::Transform2d;
-        // In pixels and in metres, this is about as fine as culling pays for a draw call.
+        // The defaults, in pixels and in metres, are about the smallest cells whose culling pays
+        // for a draw call.
         let cell = chunk_size.unwrap_or(if is_2d { 512. } else { 32. });
         let steps_per_unit = ((1 << STEP_BITS) as f32 / cell).min(f32::MAX);
         Self { steps_per_unit, is_2d, is_fixed: chunk_size.is_some() }
     }
 
-    /// Beyond 32,768 cells from the origin, places are those of the edge.
+    /// The Morton code of an origin. An origin that is more than 32,768 cells out is clamped to the
+    /// edge of the grid.
     #[inline]
     pub(super) fn place(self, origin: [f32; 3]) -> u64 {
         const HALF: f32 = (1 << (AXIS_BITS - 1)) as f32;
@@ -80,7 +85,8 @@ impl Grid {
             (origin[axis] * self.steps_per_unit + zero[axis]).clamp(0., 2. * HALF - 1.) as u32
         };
         let place = spread(step(0)) << 1 | spread(step(1)) << 2 | spread(step(2));
-        // Within a cell, sprites are drawn as they were inserted.
+        // In 2D, drop the steps within a cell, so that its sprites are drawn in the order of
+        // insertion.
         if self.is_2d { place >> (3 * STEP_BITS) << (3 * STEP_BITS) } else { place }
     }
 
@@ -88,41 +94,47 @@ impl Grid {
         self.is_2d
     }
 
-    /// Whether an instance that changes so many uploads after its last change should go to the
-    /// chunks of moving ones. In 2D that would change the order of drawing.
+    /// Whether an instance should go to the chunks for moving instances, when it changes this many
+    /// `uploads` after its last change. In 2D it never does, since that would change the draw
+    /// order.
     pub(super) fn starts_moving(self, uploads: u16) -> bool {
-        !self.is_2d && (1..=BRIEFLY).contains(&uploads)
+        !self.is_2d && (1..=MOVING_WITHIN_UPLOADS).contains(&uploads)
     }
 
-    /// Whether so many instances between two keys must be cut.
+    /// Whether a chunk of `count` instances between these two keys must be cut.
     pub(super) fn is_crowded(self, count: usize, [low, high]: [Key; 2]) -> bool {
-        if is_one_cell(low, high) { count > CROWDED } else { self.is_fixed || count > SPARSE }
+        if is_one_cell(low, high) {
+            count > MOST_IN_ONE_CELL
+        } else {
+            self.is_fixed || count > MOST_ACROSS_CELLS
+        }
     }
 
-    /// Whether a chunk should be given to its neighbours.
+    /// Whether a chunk of `count` instances should be merged into its neighbours.
     pub(super) fn is_thin(self, count: usize) -> bool {
-        count < THIN && !self.is_fixed
+        count < MERGE_BELOW && !self.is_fixed
     }
 
-    /// Whether so many instances are too few for a chunk of their own, where they could join one.
+    /// Whether `count` instances are so few that they should join a neighbouring chunk if they can.
     pub(super) fn are_few(count: usize) -> bool {
-        count < LEAST
+        count < LEAST_AFTER_CUT
     }
 
-    /// Whether an instance may join the chunk of another.
+    /// Whether the instance with `key` may join the chunk that has the key `other`.
     pub(super) fn may_join(self, key: Key, other: Key) -> bool {
         if self.is_fixed { is_one_cell(key, other) } else { key ^ other < MOVING }
     }
 
-    /// How many of these sorted instances make the next chunk. Cuts are at the roundest keys, so
-    /// that chunks are blocks of whole cells.
+    /// How many of these sorted instances make up the first chunk. Each cut is at the key with the
+    /// most trailing zeroes, so that chunks are blocks of whole cells.
     pub(super) fn first_chunk<T>(self, mut items: &[T], key: impl Fn(&T) -> Key) -> usize {
         loop {
             let span = [key(&items[0]), key(&items[items.len() - 1])];
             if !self.is_crowded(items.len(), span) {
                 return items.len();
             }
-            let least = if self.is_fixed && !is_one_cell(span[0], span[1]) { 1 } else { LEAST };
+            let least =
+                if self.is_fixed && !is_one_cell(span[0], span[1]) { 1 } else { LEAST_AFTER_CUT };
             let [low, high] = [key(&items[least - 1]), key(&items[items.len() - least])];
             let bit = (low ^ high).ilog2();
             items = &items[..items.partition_point(|item| key(item) < high >> bit << bit)];
@@ -136,15 +148,16 @@ pub(super) fn key(is_moving: bool, place: u64, serial: u32) -> Key {
 }
 
 pub(super) fn has_come_to_rest(uploads_since_change: u16) -> bool {
-    uploads_since_change > AT_REST
+    uploads_since_change > RESTING_AFTER_UPLOADS
 }
 
-/// How many instances an upload may pass over to shrink AABBs, after so many changes.
+/// How many instances an upload may measure to shrink AABBs, after this many `changes`.
 pub(super) fn tidying_budget(changes: usize) -> usize {
     1024 + changes.min(256) * 16 + changes
 }
 
-/// Whether it is quicker to cut the world anew than to move so many instances one by one.
+/// Whether it is quicker to cut the whole world again than to move the changed instances one by
+/// one.
 pub(super) fn are_most(changed: usize, all: usize) -> bool {
     changed > all / 2
 }

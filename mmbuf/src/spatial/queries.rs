@@ -1,4 +1,4 @@
-//! Finding instances by a ray or an AABB, through the tree over the chunks.
+//! Finds instances by a ray or an AABB, through the tree over the chunks.
 
 use super::arena::Id;
 use super::chunk::Chunk;
@@ -16,8 +16,9 @@ impl Partition {
         found
     }
 
-    /// The nearest of the hits that `cast` finds in the chunks that a ray enters, where it `enter`s
-    /// their AABBs. A tie goes to the chunk that is drawn last.
+    /// The nearest hit along a ray. `enter` gives the distance at which the ray enters an AABB, and
+    /// `cast` gives the slot and distance of the nearest hit in a chunk. A tie goes to the chunk
+    /// that is drawn last.
     pub(crate) fn nearest(
         &mut self,
         enter: impl Fn(&Aabb) -> Option<f64>,
@@ -25,10 +26,13 @@ impl Partition {
     ) -> Option<(Id, f64)> {
         self.refresh_tree();
         let mut nearest: Option<(Id, f64, u32)> = None;
-        self.tree.follow(&enter, &mut |index| {
-            let (chunk, rank) = (&self.chunks[index as usize], self.tree.rank(index));
+        self.tree.trace(&enter, &mut |index| {
+            let chunk = &self.chunks[index as usize];
+            let rank = self.tree.rank(index);
             if let Some((slot, distance)) = cast(index as usize, chunk)
-                && nearest.is_none_or(|(_, best, other)| (distance, other) < (best, rank))
+                && nearest.is_none_or(|(_, best, best_rank)| {
+                    distance < best || distance == best && rank > best_rank
+                })
             {
                 nearest = Some((chunk.members[slot].id, distance, rank));
             }
@@ -37,7 +41,7 @@ impl Partition {
         nearest.map(|(id, distance, _)| (id, distance))
     }
 
-    /// The ray's mesh must be within that of the partition.
+    /// The nearest instance that the ray hits. The ray's mesh AABB must lie within the partition's.
     pub(crate) fn raycast(&mut self, ray: Ray) -> Option<(Id, f64)> {
         let layout = self.layout;
         if self.grid.orders_drawing() {
@@ -51,17 +55,17 @@ impl Partition {
     /// The instances whose origins are in an AABB.
     pub(crate) fn within(&mut self, region: Aabb) -> Vec<Id> {
         let mut ids = Vec::new();
-        for index in self.search(|aabb| touch(aabb, &region)) {
+        for index in self.search(|aabb| intersects(aabb, &region)) {
             let chunk = &self.chunks[index as usize];
             ids.extend(self.slots_within(chunk, region).map(|slot| chunk.members[slot].id));
         }
         ids
     }
 
-    /// Takes those instances out, and calls `removed` with each.
+    /// Removes the instances whose origins are in an AABB, and calls `removed` with each.
     pub(super) fn remove_within(&mut self, region: Aabb, mut removed: impl FnMut(Id)) {
         let mut slots = Vec::new();
-        for index in self.search(|aabb| touch(aabb, &region)) {
+        for index in self.search(|aabb| intersects(aabb, &region)) {
             let chunk = &self.chunks[index as usize];
             slots.clear();
             slots.extend(self.slots_within(chunk, region));
@@ -72,7 +76,7 @@ impl Partition {
                 self.vacate(index);
             } else {
                 for &slot in slots.iter().rev() {
-                    self.unseat((index, slot));
+                    self.remove((index, slot));
                 }
             }
         }
@@ -80,16 +84,17 @@ impl Partition {
 
     fn slots_within(&self, chunk: &Chunk, region: Aabb) -> impl Iterator<Item = usize> {
         let is_all_inside = region.union(chunk.aabb) == region;
-        let (stride, rows) = (self.layout.stride(), self.layout.transform.rows());
+        let stride = self.layout.stride();
+        let rows = self.layout.transform.rows();
         (0..chunk.len()).filter(move |&slot| {
             is_all_inside || {
                 let at = origin(chunk.record(slot, stride), rows);
-                touch(&Aabb { min: at, max: at }, &region)
+                intersects(&Aabb { min: at, max: at }, &region)
             }
         })
     }
 }
 
-fn touch(a: &Aabb, b: &Aabb) -> bool {
+fn intersects(a: &Aabb, b: &Aabb) -> bool {
     (0..3).all(|axis| a.min[axis] <= b.max[axis] && b.min[axis] <= a.max[axis])
 }

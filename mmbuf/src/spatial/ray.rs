@@ -1,4 +1,4 @@
-//! Where a ray meets a mesh's box under an instance's transform.
+//! Finds where a ray hits a mesh's AABB under an instance's transform.
 
 use std::array::from_fn;
 
@@ -8,12 +8,14 @@ use crate::layout::vector::{axes, cross, dot, origin};
 use crate::layout::{Aabb, Layout};
 use crate::pack::pack_into;
 
-/// The nearest instance whose `mesh` box, under its transform, the ray meets: its index, and the
-/// distance in lengths of `direction`, which is zero from inside. A tie goes to the last
-/// instance, which is drawn on top.
+/// Finds the nearest instance that a ray hits. Each instance is the `mesh` AABB under its
+/// transform.
 ///
-/// A 2D instance lies at Z = 0. One that is not finite, or is scaled to a line or a point, is
-/// never met. This tries every instance, so for many rays see `godot::Chunks`.
+/// Returns the instance's index and its distance in lengths of `direction`, which is zero if the
+/// ray starts inside. A tie goes to the last instance, which is drawn on top.
+///
+/// A 2D instance lies at Z = 0. An instance that is not finite, or is scaled to a line or a point,
+/// is never hit. This tests every instance, so for many rays see `godot::Chunks`.
 ///
 /// ```
 /// # #[derive(mmbuf::MultiMeshInstance)]
@@ -29,7 +31,8 @@ pub fn raycast<T: MultiMeshInstance>(
     direction: [f32; 3],
 ) -> Option<(usize, f32)> {
     const RUN: usize = 128;
-    let (ray, mut nearest) = (Ray::new(mesh, from, direction)?, None);
+    let ray = Ray::new(mesh, from, direction)?;
+    let mut nearest = None;
     let mut floats = [0.; RUN * 20];
     for (run, items) in items.chunks(RUN).enumerate() {
         let floats = &mut floats[..items.len() * T::STRIDE];
@@ -41,10 +44,14 @@ pub fn raycast<T: MultiMeshInstance>(
     nearest.map(|(index, distance)| (index, distance as f32))
 }
 
-/// The nearer of the hit so far and another. Each is an index and a distance, and a tie goes to the
-/// higher index.
+/// The nearer of the nearest hit so far and a new hit. A hit is an index and a distance, and a tie
+/// goes to the higher index.
 pub(crate) fn nearer(nearest: Option<(usize, f64)>, hit: (usize, f64)) -> Option<(usize, f64)> {
-    nearest.filter(|best| (best.1, hit.0) < (hit.1, best.0)).or(Some(hit))
+    let (index, distance) = hit;
+    let keeps_nearest = nearest.is_some_and(|(best_index, best)| {
+        best < distance || best == distance && best_index > index
+    });
+    if keeps_nearest { nearest } else { Some(hit) }
 }
 
 #[derive(Clone, Copy)]
@@ -55,13 +62,13 @@ pub(crate) struct Ray {
 }
 
 impl Ray {
-    /// `None` unless the ray is finite and the box valid.
+    /// Returns `None` unless the ray is finite and the AABB is valid.
     pub(crate) fn new(mesh: Aabb, from: [f32; 3], direction: [f32; 3]) -> Option<Self> {
         let finite = from.iter().chain(&direction).all(|float| float.is_finite());
         finite.then_some(Self { mesh: mesh.validate().ok()?, from, direction })
     }
 
-    /// The index of the nearest record that it meets, and the distance.
+    /// The index of the nearest record that the ray hits, and its distance.
     pub(crate) fn cast(&self, floats: &[f32], layout: Layout) -> Option<(usize, f64)> {
         let mut nearest = None;
         self.each_met(floats, layout, |index, distance| {
@@ -70,7 +77,7 @@ impl Ray {
         nearest
     }
 
-    /// Calls `met` with each record that the ray meets, and the distance.
+    /// Calls `met` with the index and distance of each record that the ray hits.
     pub(crate) fn each_met(&self, floats: &[f32], layout: Layout, mut met: impl FnMut(usize, f64)) {
         near_line(floats, layout, &self.mesh, [self.from, self.direction], &mut |index| {
             if let Some(distance) =
@@ -81,7 +88,7 @@ impl Ray {
         });
     }
 
-    /// Where it enters a box that was measured in `f32`.
+    /// The distance at which the ray enters an AABB, allowing for the AABB's rounding to `f32`.
     pub(crate) fn enter(&self, aabb: &Aabb) -> Option<f64> {
         let mut span = [0., f64::INFINITY];
         for axis in 0..3 {
@@ -96,7 +103,8 @@ impl Ray {
         Some(span[0])
     }
 
-    /// The box is the space between three pairs of planes, so no inverse is needed.
+    /// The distance at which the ray hits the mesh's AABB under `transform`. That skewed box is the
+    /// space between three pairs of planes, so no inverse transform is needed.
     fn meet(&self, transform: &[f32]) -> Option<f64> {
         let rows = transform.len() / 4;
         let axes = axes(transform, rows).map(|axis| axis.map(f64::from));
@@ -115,7 +123,7 @@ impl Ray {
             from_fn(|axis| cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]));
         let mut span = normals.into_iter().try_fold([0., f64::INFINITY], between)?;
         if dot(normals[0], axes[0]) == 0. {
-            // A flattened box has its other planes standing on its edges.
+            // The box is flat, so bound it by planes that stand upright on its edges.
             let flat = normals.into_iter().find(|&normal| normal != [0.; 3])?;
             span = axes.map(|axis| cross(flat, axis)).into_iter().try_fold(span, between)?;
         }
@@ -123,7 +131,8 @@ impl Ray {
     }
 }
 
-/// The part of a span of distances in which a point that starts at zero is between two limits.
+/// Narrows a span of distances to where a point is between `low` and `high`. The point starts at
+/// zero and moves by `speed` per unit of distance.
 fn clip([enter, leave]: [f64; 2], [low, high]: [f64; 2], speed: f64) -> Option<[f64; 2]> {
     if speed == 0. {
         return (low <= 0. && 0. <= high).then_some([enter, leave]);

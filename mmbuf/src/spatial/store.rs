@@ -1,4 +1,4 @@
-//! The user's instances by handle, and which of them the partition has yet to hear about.
+//! Stores the user's instances by handle, and tracks the changes that the partition has not seen.
 
 use std::cell::RefCell;
 
@@ -16,7 +16,7 @@ use crate::plan::select::Select;
 use crate::plan::slots::is_finite;
 use crate::plan::storage::Limited;
 
-/// Instances that are packed at a time, so that they are still in the cache when they are placed.
+/// How many instances are packed at a time: few enough to still be in the cache when placed.
 const RUN: usize = 128;
 
 /// How many instances are compared to tell whether most have changed.
@@ -24,49 +24,51 @@ const SAMPLE: usize = 64;
 
 pub(crate) struct Store<T> {
     items: Arena<T>,
-    /// Queries bring the partition up to date through `&self`.
-    touched: RefCell<Touched>,
+    /// In a `RefCell`, because queries bring the partition up to date through `&self`.
+    pending: RefCell<PendingChanges>,
 }
 
 #[derive(Default)]
-struct Touched {
+struct PendingChanges {
     inserted: Vec<Id>,
-    /// Removed or lent out for writing. One may be here several times.
+    /// Instances that were removed or borrowed mutably. An id may be listed several times.
     edited: Vec<Id>,
-    /// Whether any instance may have changed, beyond those.
-    all: bool,
-    /// Whether the partition must forget what it has.
-    is_new: bool,
+    /// Whether every instance may have changed, even those that are not listed.
+    is_all_edited: bool,
+    /// Whether the partition must be cleared and filled again.
+    must_rebuild: bool,
     packed: Vec<f32>,
 }
 
-/// An instance that has no seat yet.
+/// An instance that is not in a chunk yet.
 #[derive(Clone, Copy)]
-struct Arrival {
+struct Unplaced {
     place: u64,
     id: Id,
 }
 
-impl Arrival {
+impl Unplaced {
     fn key(&self) -> Key {
         policy::key(false, self.place, self.id.serial)
     }
 }
 
-/// A radix sort by the highest bits of place that differ, and then of each tie by the rest.
-fn sort(arrivals: &mut [Arrival], select: &mut Select, copy: &mut Vec<Arrival>) {
-    let first = arrivals.first().map_or(0, |arrival| arrival.place);
-    let differing = arrivals.iter().fold(0, |bits, arrival| bits | arrival.place ^ first);
-    if differing == 0 || arrivals.len() <= 4 * RUN {
-        return arrivals.sort_unstable_by_key(Arrival::key);
+/// Sorts by key. A radix sort orders the highest 32 bits of the place that differ, and then each
+/// run of ties is sorted in the same way.
+fn sort(unplaced: &mut [Unplaced], select: &mut Select, copy: &mut Vec<Unplaced>) {
+    let first = unplaced.first().map_or(0, |instance| instance.place);
+    let differing = unplaced.iter().fold(0, |bits, instance| bits | instance.place ^ first);
+    if differing == 0 || unplaced.len() <= 4 * RUN {
+        unplaced.sort_unstable_by_key(Unplaced::key);
+        return;
     }
     let shift = differing.ilog2().saturating_sub(31);
-    select.sort_keys(arrivals.iter().map(|arrival| (arrival.place >> shift) as u32));
-    arrivals.clone_into(copy);
-    for (arrival, &index) in arrivals.iter_mut().zip(&select.indices) {
-        *arrival = copy[index as usize];
+    select.sort_keys(unplaced.iter().map(|instance| (instance.place >> shift) as u32));
+    unplaced.clone_into(copy);
+    for (instance, &index) in unplaced.iter_mut().zip(&select.indices) {
+        *instance = copy[index as usize];
     }
-    for ties in arrivals.chunk_by_mut(|a, b| a.place >> shift == b.place >> shift) {
+    for ties in unplaced.chunk_by_mut(|a, b| a.place >> shift == b.place >> shift) {
         if ties.len() > 1 {
             sort(ties, select, copy);
         }
@@ -75,7 +77,7 @@ fn sort(arrivals: &mut [Arrival], select: &mut Select, copy: &mut Vec<Arrival>) 
 
 impl<T> Store<T> {
     pub(crate) fn new() -> Self {
-        Self { items: Arena::new(), touched: RefCell::default() }
+        Self { items: Arena::new(), pending: RefCell::default() }
     }
 
     pub(crate) fn items(&self) -> &Arena<T> {
@@ -84,28 +86,28 @@ impl<T> Store<T> {
 
     pub(crate) fn reserve(&mut self, more: usize) {
         self.items.reserve(more);
-        self.touched.get_mut().inserted.reserve(more);
+        self.pending.get_mut().inserted.reserve(more);
     }
 
     #[inline]
     pub(crate) fn insert(&mut self, item: T) -> Handle {
         let id = self.items.insert(item);
-        self.touched.get_mut().inserted.push(id);
+        self.pending.get_mut().inserted.push(id);
         self.items.handle(id)
     }
 
     pub(crate) fn get_mut(&mut self, handle: Handle) -> Option<&mut T> {
-        let id = self.touch(handle)?;
+        let id = self.mark_edited(handle)?;
         self.items.get_mut(id)
     }
 
     pub(crate) fn remove(&mut self, handle: Handle) -> Option<T> {
-        let id = self.touch(handle)?;
+        let id = self.mark_edited(handle)?;
         self.items.remove(id)
     }
 
     pub(crate) fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (Handle, &mut T)> {
-        self.touched.get_mut().all = true;
+        self.pending.get_mut().is_all_edited = true;
         self.items.iter_mut()
     }
 
@@ -119,31 +121,32 @@ impl<T> Store<T> {
 
     pub(crate) fn clear(&mut self) {
         self.items.clear();
-        self.start_anew();
+        self.rebuild_later();
     }
 
-    fn start_anew(&mut self) {
-        *self.touched.get_mut() = Touched { is_new: true, ..Touched::default() };
+    fn rebuild_later(&mut self) {
+        *self.pending.get_mut() =
+            PendingChanges { must_rebuild: true, ..PendingChanges::default() };
     }
 
-    fn touch(&mut self, handle: Handle) -> Option<Id> {
+    fn mark_edited(&mut self, handle: Handle) -> Option<Id> {
         let id = self.items.id(handle);
         self.items.get(id)?;
-        // With no upload to empty the list, seating everything anew is the cheaper way.
-        if self.touched.get_mut().edited.len() > 4 * self.items.indices() + 4096 {
-            self.start_anew();
+        // If no upload comes to empty the list, it is cheaper to rebuild than to let the list grow.
+        if self.pending.get_mut().edited.len() > 4 * self.items.index_count() + 4096 {
+            self.rebuild_later();
         }
-        self.touched.get_mut().edited.push(id);
+        self.pending.get_mut().edited.push(id);
         Some(id)
     }
 }
 
 impl<T: MultiMeshInstance> Store<T> {
-    /// Brings the partition up to date for an upload, and returns whether it has anything to send.
+    /// Brings the partition up to date for an upload, and returns whether any chunk must be sent.
     pub(crate) fn end_upload(&mut self, partition: &mut Partition, grid: Grid) -> bool {
         if partition.grid != grid {
             partition.grid = grid;
-            self.start_anew();
+            self.rebuild_later();
         }
         self.settle(partition);
         partition.end_upload();
@@ -155,7 +158,8 @@ impl<T: MultiMeshInstance> Store<T> {
         self.settle(partition);
         let mut ids = Vec::new();
         partition.remove_within(region, |id| ids.push(id));
-        // From the last to the first, so that the next instances fill the gap in sequence.
+        // Free the indices from highest to lowest, so that new instances reuse them in ascending
+        // order.
         let mut select = Select::default();
         select.sort_keys(ids.iter().map(|id| !id.index));
         for &index in &select.indices {
@@ -164,34 +168,36 @@ impl<T: MultiMeshInstance> Store<T> {
         ids.len()
     }
 
-    /// Packs what may have changed, and tells the partition.
+    /// Packs the instances that may have changed, and updates the partition with them.
     pub(crate) fn settle(&self, partition: &mut Partition) {
-        let touched = &mut *self.touched.borrow_mut();
-        let Touched { inserted, edited, all, is_new, packed } = touched;
-        if inserted.is_empty() && edited.is_empty() && !*all && !*is_new {
+        let pending = &mut *self.pending.borrow_mut();
+        let PendingChanges { inserted, edited, is_all_edited, must_rebuild, packed } = pending;
+        if inserted.is_empty() && edited.is_empty() && !*is_all_edited && !*must_rebuild {
             return;
         }
-        let may_be_most =
-            *all || edited.len() > RUN && policy::are_most(edited.len(), self.items.len());
-        // Motion vectors need each instance's last record, which a new cut would lose.
-        if *is_new || may_be_most && !partition.keeps_motion && self.have_most_changed(partition) {
+        let may_be_most = *is_all_edited
+            || edited.len() > RUN && policy::are_most(edited.len(), self.items.len());
+        // Motion vectors need each instance's last record, which a rebuild would lose.
+        if *must_rebuild
+            || may_be_most && !partition.keeps_motion && self.have_most_changed(partition)
+        {
             partition.clear();
             edited.clear();
             inserted.clear();
             inserted.extend(self.items.ids());
-            *all = false;
+            *is_all_edited = false;
         }
         // Removals come first, since a new instance may have the index of a removed one.
         edited.retain(|&id| {
-            let lives = self.items.get(id).is_some();
-            if !lives && let Some(seat) = partition.seat_of(id) {
-                partition.unseat(seat);
+            let is_live = self.items.get(id).is_some();
+            if !is_live && let Some(location) = partition.location_of(id) {
+                partition.remove(location);
             }
-            lives
+            is_live
         });
-        partition.reserve(self.items.indices());
-        inserted.retain(|&id| !*all && self.items.get(id).is_some());
-        if *all {
+        partition.reserve(self.items.index_count());
+        inserted.retain(|&id| !*is_all_edited && self.items.get(id).is_some());
+        if *is_all_edited {
             edited.clear();
             edited.extend(self.items.ids());
         }
@@ -199,68 +205,74 @@ impl<T: MultiMeshInstance> Store<T> {
             partition.prefetch(ids);
             let records = self.pack(ids.iter().map(|id| id.index), packed);
             for (&id, record) in ids.iter().zip(records.chunks_exact(T::STRIDE)) {
-                match partition.seat_of(id) {
-                    Some(seat) => partition.set(seat, record),
+                match partition.location_of(id) {
+                    Some(location) => partition.set(location, record),
                     None => inserted.push(id),
                 }
             }
         }
-        self.seat(&self.sort_by_key(inserted, partition, packed), partition, packed);
+        let unplaced = self.sort_by_key(inserted, partition, packed);
+        self.add_to_chunks(&unplaced, partition, packed);
         partition.recut();
         for ids in [inserted, edited] {
             ids.clear();
             ids.shrink_to(self.items.len() / 8 + 4096);
         }
-        touched.all = false;
-        touched.is_new = false;
+        pending.is_all_edited = false;
+        pending.must_rebuild = false;
     }
 
     fn have_most_changed(&self, partition: &Partition) -> bool {
-        // A step that is no round number meets no pattern in the user's edits.
+        // An odd step is unlikely to line up with a pattern in the user's edits.
         let step = (self.items.len() / SAMPLE) | 1;
         let sample = Vec::from_iter(self.items.ids().step_by(step));
         let has_changed = |id: &&Id| {
             let record = [self.items.at(id.index).pack()];
-            let old = partition.seat_of(**id).map(|seat| partition.record(seat));
+            let old = partition.location_of(**id).map(|location| partition.record(location));
             !old.is_some_and(|old| same_bits(old, crate::as_floats(&record)))
         };
         self.items.len() > RUN
             && policy::are_most(sample.iter().filter(has_changed).count(), sample.len())
     }
 
-    /// The finite ones of these instances, each once.
+    /// Sorts these instances by key, and drops repeats and instances that are not finite.
     fn sort_by_key(
         &self,
         ids: &[Id],
         partition: &Partition,
         packed: &mut Vec<f32>,
-    ) -> Vec<Arrival> {
-        let mut arrivals = Vec::with_capacity(ids.len());
+    ) -> Vec<Unplaced> {
+        let mut unplaced = Vec::with_capacity(ids.len());
         for ids in ids.chunks(RUN) {
             let records = self.pack(ids.iter().map(|id| id.index), packed).chunks_exact(T::STRIDE);
             for (&id, record) in ids.iter().zip(records) {
                 if is_finite(record, T::LAYOUT) {
                     let place = partition.grid.place(origin(record, T::LAYOUT.transform.rows()));
-                    arrivals.push(Arrival { place, id });
+                    unplaced.push(Unplaced { place, id });
                 }
             }
         }
-        sort(&mut arrivals, &mut Select::default(), &mut Vec::new());
-        arrivals.dedup_by_key(|arrival| arrival.id);
-        arrivals
+        sort(&mut unplaced, &mut Select::default(), &mut Vec::new());
+        unplaced.dedup_by_key(|instance| instance.id);
+        unplaced
     }
 
-    /// Fills chunks one after another, each while it is in the cache.
-    fn seat(&self, mut arrivals: &[Arrival], partition: &mut Partition, packed: &mut Vec<f32>) {
-        while !arrivals.is_empty() {
-            let (index, count) = partition.admit(arrivals, Arrival::key);
-            let (admitted, rest) = arrivals.split_at(count);
-            for arrival in admitted {
-                self.items.prefetch(arrival.id.index);
+    /// Fills one chunk after another, so that each is finished while it is in the cache.
+    fn add_to_chunks(
+        &self,
+        mut unplaced: &[Unplaced],
+        partition: &mut Partition,
+        packed: &mut Vec<f32>,
+    ) {
+        while !unplaced.is_empty() {
+            let (index, count) = partition.assign_chunk(unplaced, Unplaced::key);
+            let (assigned, rest) = unplaced.split_at(count);
+            for instance in assigned {
+                self.items.prefetch(instance.id.index);
             }
-            let records = self.pack(admitted.iter().map(|arrival| arrival.id.index), packed);
-            partition.seat_new(index, admitted.iter().map(|arrival| arrival.id), records);
-            arrivals = rest;
+            let records = self.pack(assigned.iter().map(|instance| instance.id.index), packed);
+            partition.add_new(index, assigned.iter().map(|instance| instance.id), records);
+            unplaced = rest;
         }
         packed.truncate(8192 * T::STRIDE);
         packed.shrink_to(16_384 * T::STRIDE);

@@ -1,4 +1,5 @@
-//! Random edits against a plain `Vec`, with a stand-in engine that knows only what it is sent.
+//! Compares random edits with a plain `Vec`, through a stand-in engine that knows only what it is
+//! sent.
 
 use std::array::from_fn;
 use std::collections::{HashMap, HashSet};
@@ -40,7 +41,8 @@ fn spread(rng: &mut Rng, size: f32) -> [f32; 3] {
 
 fn tree(rng: &mut Rng, size: f32) -> Tree {
     let [x, y, z] = spread(rng, size);
-    let (euler, scale) = (spread(rng, 6.), spread(rng, 4.));
+    let euler = spread(rng, 6.);
+    let scale = spread(rng, 4.);
     Tree { position: [x, y / 100., z], euler, scale, serial: rng.u32(..1 << 24) }
 }
 
@@ -49,8 +51,8 @@ struct World {
     partition: Partition,
     grid: Grid,
     engine: Vec<(Vec<Record>, Aabb)>,
-    /// The serials of instances that may be placed anew, with no last record.
-    reborn: HashSet<u32>,
+    /// The serials of instances that may be added to a chunk as if new, with no last record.
+    readded: HashSet<u32>,
 }
 
 impl World {
@@ -60,7 +62,7 @@ impl World {
             partition: Partition::new(Tree::LAYOUT),
             grid: Grid::new(TransformFormat::Transform3d, None),
             engine: Vec::new(),
-            reborn: HashSet::new(),
+            readded: HashSet::new(),
         };
         world.partition.set_mesh(MESH);
         let handles = trees.map(|tree| world.store.insert(tree)).collect();
@@ -78,14 +80,14 @@ impl World {
         let known: HashSet<u32> = last
             .iter()
             .map(|record| record[12])
-            .filter(|&bits| !self.reborn.contains(&(f32::from_bits(bits) as u32)))
+            .filter(|&bits| !self.readded.contains(&(f32::from_bits(bits) as u32)))
             .collect();
-        self.reborn.clear();
+        self.readded.clear();
         let mut sent = 0;
         self.partition.send(|index, chunk| {
             self.engine.resize(self.engine.len().max(index + 1), Default::default());
-            let (records, (ours, aabb)) =
-                (bytemuck::cast_slice::<_, Record>(&chunk.records), &mut self.engine[index]);
+            let records = bytemuck::cast_slice::<_, Record>(&chunk.records);
+            let (ours, aabb) = &mut self.engine[index];
             let before = if chunk.unsent.before.is_empty() {
                 records
             } else {
@@ -139,9 +141,10 @@ fn tight(records: &[Record]) -> Aabb {
 #[test]
 fn random_edits_match_a_plain_vec() {
     for seed in 0..6 {
-        let (rng, size) = (&mut Rng::with_seed(seed), [40., 600., 1e5][seed as usize % 3]);
-        let ((mut world, _), mut plain) =
-            (World::new(std::iter::empty()), Vec::<(Handle, Tree)>::new());
+        let rng = &mut Rng::with_seed(seed);
+        let size = [40., 600., 1e5][seed as usize % 3];
+        let (mut world, _) = World::new(std::iter::empty());
+        let mut plain = Vec::<(Handle, Tree)>::new();
         world.partition.keeps_motion = seed % 2 == 0;
         let mut serial = 0;
         for _step in 0..90 {
@@ -152,22 +155,30 @@ fn random_edits_match_a_plain_vec() {
                     let tree = Tree { serial, ..tree(rng, size) };
                     (world.store.insert(tree), tree)
                 })),
-                6..=8 => (0..count.min(plain.len())).for_each(|_| {
-                    let (handle, tree) = plain.swap_remove(rng.usize(..plain.len()));
-                    assert_eq!(
-                        world.store.remove(handle).map(|tree| tree.serial),
-                        Some(tree.serial)
-                    );
-                    assert!(world.store.get_mut(handle).is_none());
-                }),
-                9..=13 => plain.iter_mut().take(count).for_each(|(handle, tree)| {
-                    tree.position[0] = [tree.position[0] + 1., spread(rng, size)[0], f32::NAN, 1e9]
-                        [rng.usize(..20).saturating_sub(16)];
-                    *world.store.get_mut(*handle).unwrap() = *tree;
-                    world.reborn.extend(tree.position[0].is_nan().then_some(tree.serial));
-                }),
+                6..=8 => {
+                    for _ in 0..count.min(plain.len()) {
+                        let (handle, tree) = plain.swap_remove(rng.usize(..plain.len()));
+                        assert_eq!(
+                            world.store.remove(handle).map(|tree| tree.serial),
+                            Some(tree.serial)
+                        );
+                        assert!(world.store.get_mut(handle).is_none());
+                    }
+                }
+                9..=13 => {
+                    for (handle, tree) in plain.iter_mut().take(count) {
+                        tree.position[0] =
+                            [tree.position[0] + 1., spread(rng, size)[0], f32::NAN, 1e9]
+                                [rng.usize(..20).saturating_sub(16)];
+                        *world.store.get_mut(*handle).unwrap() = *tree;
+                        if tree.position[0].is_nan() {
+                            world.readded.insert(tree.serial);
+                        }
+                    }
+                }
                 14..=16 => {
-                    let (one_in, step) = ([1, 1, 2, 50][rng.usize(..4)], rng.f32() * size / 8.);
+                    let one_in = [1, 1, 2, 50][rng.usize(..4)];
+                    let step = rng.f32() * size / 8.;
                     let trees = world
                         .store
                         .iter_mut()
@@ -203,7 +214,7 @@ fn random_edits_match_a_plain_vec() {
                 _ => {
                     let size = rng.bool().then_some(10.);
                     world.grid = Grid::new(TransformFormat::Transform3d, size);
-                    world.reborn.extend(0..=serial);
+                    world.readded.extend(0..=serial);
                 }
             }
             if rng.u8(..3) == 0 {
@@ -217,7 +228,8 @@ fn random_edits_match_a_plain_vec() {
                     bytemuck::cast_slice(&crate::pack_iter(finite.map(|pair| pair.1))).to_vec();
                 let mut drawn: Vec<Record> =
                     world.chunks().flat_map(|chunk| chunk.0.clone()).collect();
-                [&mut expected, &mut drawn].into_iter().for_each(|records| records.sort_unstable());
+                expected.sort_unstable();
+                drawn.sort_unstable();
                 assert!(drawn == expected, "seed {seed}");
                 assert!(world.chunks().all(|(records, aabb)| aabb.union(tight(records)) == *aabb));
             }
@@ -229,7 +241,8 @@ fn random_edits_match_a_plain_vec() {
 }
 
 fn check_queries(world: &mut World, plain: &[(Handle, Tree)], rng: &mut Rng, size: f32) {
-    let (partition, items) = (&mut world.partition, world.store.items());
+    let partition = &mut world.partition;
+    let items = world.store.items();
     let trees: Vec<Tree> = plain.iter().map(|pair| pair.1).collect();
     for aim in trees.iter().take(3) {
         let from = spread(rng, size);
@@ -246,11 +259,11 @@ fn check_queries(world: &mut World, plain: &[(Handle, Tree)], rng: &mut Rng, siz
     }
     let centre = spread(rng, size / 2.);
     let aabb = Aabb { min: centre, max: centre }.grow(size / 4.);
-    let [mut expected, mut found] = [
-        plain.iter().filter(|pair| is_inside(&pair.1, aabb)).map(|pair| pair.0).collect(),
-        Vec::from_iter(partition.within(aabb).into_iter().map(|id| items.handle(id))),
-    ];
-    [&mut expected, &mut found].into_iter().for_each(|handles| handles.sort_unstable());
+    let inside = plain.iter().filter(|pair| is_inside(&pair.1, aabb));
+    let mut expected = Vec::from_iter(inside.map(|pair| pair.0));
+    let mut found = Vec::from_iter(partition.within(aabb).into_iter().map(|id| items.handle(id)));
+    expected.sort_unstable();
+    found.sort_unstable();
     assert_eq!(found, expected);
 }
 
@@ -258,12 +271,15 @@ fn check_queries(world: &mut World, plain: &[(Handle, Tree)], rng: &mut Rng, siz
 #[cfg(feature = "glam-034")]
 fn a_ray_meets_what_glam_finds_in_the_instances_own_space() {
     use glam_034::{Affine3A, Vec3};
-    let (rng, mut hits) = (&mut Rng::with_seed(2), 0);
+    let rng = &mut Rng::with_seed(2);
+    let mut hits = 0;
     for _ in 0..3000 {
-        let (tree, from, direction) = (tree(rng, 2.), spread(rng, 9.), spread(rng, 3.));
+        let tree = tree(rng, 2.);
+        let from = spread(rng, 9.);
+        let direction = spread(rng, 3.);
         let inverse = Affine3A::from(tree.pack().transform).inverse();
-        let (start, step) =
-            (inverse.transform_point3(from.into()), inverse.transform_vector3(direction.into()));
+        let start = inverse.transform_point3(from.into());
+        let step = inverse.transform_vector3(direction.into());
         let [a, b] = [MESH.min, MESH.max].map(|corner| (Vec3::from(corner) - start) / step);
         let (enter, leave) = (a.min(b).max_element().max(0.), a.max(b).min_element());
         let hit = raycast(&[tree], MESH, from, direction);
@@ -288,7 +304,8 @@ fn a_ray_meets_flat_instances_but_not_points() {
         [down([1., 0., 1.], 0.5), down([1., 0., 1.], 0.9), down([0.; 3], 0.)],
         [Some((0, 2.)), None, None]
     );
-    let (sprites, quad) = ([Sprite([5., 0.], 0.)], Aabb { min: [-1., -1., 0.], max: [1., 1., 0.] });
+    let sprites = [Sprite([5., 0.], 0.)];
+    let quad = Aabb { min: [-1., -1., 0.], max: [1., 1., 0.] };
     assert_eq!(raycast(&sprites, quad, [0.; 3], [2., 0., 0.]), Some((0, 2.)));
     assert_eq!(raycast(&sprites, quad, [5.5, 0., 0.], [0.; 3]), Some((0, 0.)));
     assert_eq!(raycast(&sprites, quad, [0.; 3], [f32::NAN; 3]), None);
@@ -307,10 +324,9 @@ fn instances_that_keep_moving_leave_the_still_ones_alone_and_come_back_to_rest()
             if through_iter_mut {
                 world.store.iter_mut().step_by(100).for_each(|(_, tree)| tree.position[0] += 0.5);
             } else {
-                handles
-                    .iter()
-                    .step_by(100)
-                    .for_each(|&handle| world.store.get_mut(handle).unwrap().position[0] += 0.5);
+                for &handle in handles.iter().step_by(100) {
+                    world.store.get_mut(handle).unwrap().position[0] += 0.5;
+                }
             }
             let sent = world.upload();
             assert!(round < 20 || sent == 60, "{sent} in round {round}");
@@ -323,7 +339,7 @@ fn instances_that_keep_moving_leave_the_still_ones_alone_and_come_back_to_rest()
 #[test]
 fn chunks_suit_the_density_and_join_when_they_thin_out() {
     let rng = &mut Rng::with_seed(3);
-    // All on one spot, dense, and sparse. Each has one instance far away.
+    // Three worlds: all on one spot, dense, and sparse. Each also has one instance far away.
     for (size, most_chunks) in [(0., 20), (20., 20), (1e6, 500)] {
         let far = Tree { position: [3e38, 0., 0.], ..tree(rng, 0.) };
         let (mut world, _) = World::new((0..33_000).map(|_| tree(rng, size)).chain([far]));
@@ -351,7 +367,7 @@ fn there_is_a_chunk_for_a_hundred_instances_however_they_came() {
         Tree { position: [x + tree.position[0], 0., z + tree.position[2]], ..tree }
     };
     let (built, _) = World::new((0..20_000).map(|_| clustered(rng)));
-    // A pool on one spot is placed over twenty uploads.
+    // The pool starts on one spot, and is spread out over twenty uploads.
     let (mut pool, handles) = World::new((0..20_000).map(|_| tree(rng, 0.)));
     for handles in handles.chunks(1000) {
         for &handle in handles {
@@ -368,7 +384,8 @@ fn there_is_a_chunk_for_a_hundred_instances_however_they_came() {
 #[test]
 fn a_handle_names_only_its_own_instance() {
     let [mut oaks, mut pines] = [Store::new(), Store::new()];
-    let (oak, pine) = (oaks.insert("oak"), pines.insert("pine"));
+    let oak = oaks.insert("oak");
+    let pine = pines.insert("pine");
     assert_eq!([pines.remove(oak), pines.remove(Handle::default())], [None; 2]);
     assert_eq!(pines.remove(Handle::from_bits(pine.to_bits())), Some("pine"));
     pines.insert("sapling");
@@ -396,8 +413,11 @@ fn sprites_that_stay_keep_their_order_and_lie_on_one_spot_as_inserted() {
     struct Sprite(#[transform2d(position)] [i32; 2], #[custom(x, cast)] u32, #[custom(y)] u8);
 
     let rng = &mut Rng::with_seed(6);
-    let (mut store, mut partition) = (Store::new(), Partition::new(Sprite::LAYOUT));
-    let (mut handles, mut last_order, mut serial) = (Vec::new(), Vec::<u32>::new(), 0);
+    let mut store = Store::new();
+    let mut partition = Partition::new(Sprite::LAYOUT);
+    let mut handles = Vec::new();
+    let mut last_order = Vec::<u32>::new();
+    let mut serial = 0;
     for step in 0..40 {
         let spot = |rng: &mut Rng| [(); 2].map(|()| rng.i32(-9..9) * [1, 300][step % 2]);
         for _ in 0..rng.usize(..700) {
@@ -427,7 +447,10 @@ fn sprites_that_stay_keep_their_order_and_lie_on_one_spot_as_inserted() {
             .flat_map(|index| partition.chunks[index as usize].records.chunks(12));
         let drawn = Vec::from_iter(records.map(|it| ([it[3] as i32, it[7] as i32], it[8] as u32)));
         let mut on_top = HashMap::new();
-        assert!(drawn.iter().all(|&(spot, serial)| on_top.insert(spot, serial) < Some(serial)));
+        for &(spot, serial) in &drawn {
+            let below = on_top.insert(spot, serial);
+            assert!(below < Some(serial));
+        }
         let order = Vec::from_iter(drawn.iter().map(|&(_, serial)| serial));
         let stayed = &(&HashSet::from_iter(order.clone())
             & &HashSet::from_iter(last_order.clone()))
@@ -442,17 +465,23 @@ fn sprites_that_stay_keep_their_order_and_lie_on_one_spot_as_inserted() {
 
 #[test]
 fn each_instance_is_drawn_at_one_permitted_level_in_every_frame() {
-    let (mut splits, mut looked_at_in_all) = (0, 0);
+    let mut splits = 0;
+    let mut looked_at_in_all = 0;
     for seed in 0..6 {
-        let (rng, size) = (&mut Rng::with_seed(seed), [60., 500., 3000.][seed as usize % 3]);
-        let (mut store, mut partition) = (Store::new(), Partition::new(Tree::LAYOUT));
+        let rng = &mut Rng::with_seed(seed);
+        let size = [60., 500., 3000.][seed as usize % 3];
+        let mut store = Store::new();
+        let mut partition = Partition::new(Tree::LAYOUT);
         partition.set_mesh(MESH);
         let handles = Vec::from_iter((0..2500).map(|_| store.insert(tree(rng, size))));
-        let (mut detail, mut outlook) = (Detail::default(), Outlook::default());
+        let mut detail = Detail::default();
+        let mut outlook = Outlook::default();
         // For each chunk and node, the origins that the stand-in engine draws.
         let mut engine = HashMap::<(usize, usize), Vec<[f32; 3]>>::new();
-        let (mut eyes, mut to_world) = (vec![[0.; 3]], Affine::IDENTITY);
-        let (mut limits, margin) = ([0., 30., 120., 0.], (seed % 2) as f32 * 4.);
+        let mut eyes = vec![[0.; 3]];
+        let mut to_world = Affine::IDENTITY;
+        let mut limits = [0., 30., 120., 0.];
+        let margin = (seed % 2) as f32 * 4.;
         for frame in 0..150 {
             let change = if frame == 0 { 0 } else { rng.u8(..40) };
             match change {
@@ -541,6 +570,6 @@ fn each_instance_is_drawn_at_one_permitted_level_in_every_frame() {
             assert!(drawn == all, "seed {seed}, frame {frame}");
         }
     }
-    // A walking camera looks at a few chunks in a frame, of more than ten.
+    // A walking camera revisits only a few chunks in each frame, out of more than ten.
     assert!(splits > 300 && looked_at_in_all < 6 * 150 * 3, "{splits}, {looked_at_in_all}");
 }

@@ -5,11 +5,11 @@ use arrayvec::ArrayVec;
 use crate::layout::Aabb;
 
 /// How many children a branch has.
-const FAN: usize = 4;
+const BRANCHING: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Tree {
-    /// The chunk at each leaf. It is empty after the order has changed.
+    /// The chunk at each leaf. Empty from a change to the chunks' order until the next `build`.
     leaves: Vec<u32>,
     /// The leaf of each chunk.
     ranks: Vec<u32>,
@@ -22,19 +22,19 @@ impl Tree {
         self.leaves.is_empty()
     }
 
-    pub(super) fn forget(&mut self) {
+    pub(super) fn invalidate(&mut self) {
         self.leaves.clear();
     }
 
-    pub(super) fn build(&mut self, chunks: impl Iterator<Item = (u32, Aabb)>, indices: usize) {
-        let row: Vec<Aabb>;
-        (self.leaves, row) = chunks.unzip();
-        self.ranks.resize(indices, 0);
+    pub(super) fn build(&mut self, chunks: impl Iterator<Item = (u32, Aabb)>, chunk_count: usize) {
+        let (leaves, row): (Vec<u32>, Vec<Aabb>) = chunks.unzip();
+        self.leaves = leaves;
+        self.ranks.resize(chunk_count, 0);
         for (rank, &chunk) in (0..).zip(&self.leaves) {
             self.ranks[chunk as usize] = rank;
         }
         let parents =
-            |row: &Vec<Aabb>| (row.len() > 1).then(|| row.chunks(FAN).map(union).collect());
+            |row: &Vec<Aabb>| (row.len() > 1).then(|| row.chunks(BRANCHING).map(union).collect());
         self.rows = std::iter::successors(Some(row), parents).collect();
     }
 
@@ -53,8 +53,8 @@ impl Tree {
                 return;
             }
             row[at] = aabb;
-            at /= FAN;
-            aabb = union(&row[at * FAN..row.len().min((at + 1) * FAN)]);
+            at /= BRANCHING;
+            aabb = union(&row[at * BRANCHING..row.len().min((at + 1) * BRANCHING)]);
         }
     }
 
@@ -65,19 +65,19 @@ impl Tree {
         }
     }
 
-    /// Calls `cast` with the chunks that a ray `enter`s, mostly from near to far. It returns the
-    /// distance of the nearest hit so far, beyond which no chunk is tried.
-    pub(super) fn follow(
+    /// Calls `cast` with the chunks that a ray `enter`s, mostly from near to far. `cast` returns
+    /// the distance of the nearest hit so far, and chunks beyond that distance are skipped.
+    pub(super) fn trace(
         &self,
         enter: &impl Fn(&Aabb) -> Option<f64>,
         cast: &mut impl FnMut(u32) -> f64,
     ) {
         if !self.is_stale() {
-            self.follow_from(self.rows.len() - 1, 0, &mut { f64::INFINITY }, enter, cast);
+            self.trace_from(self.rows.len() - 1, 0, &mut { f64::INFINITY }, enter, cast);
         }
     }
 
-    fn follow_from(
+    fn trace_from(
         &self,
         height: usize,
         first: usize,
@@ -85,8 +85,8 @@ impl Tree {
         enter: &impl Fn(&Aabb) -> Option<f64>,
         cast: &mut impl FnMut(u32) -> f64,
     ) {
-        let children = self.rows[height].iter().enumerate().skip(first).take(FAN);
-        let mut met = ArrayVec::<_, FAN>::from_iter(
+        let children = self.rows[height].iter().enumerate().skip(first).take(BRANCHING);
+        let mut met = ArrayVec::<_, BRANCHING>::from_iter(
             children.filter_map(|(at, aabb)| Some((enter(aabb)?, at))),
         );
         met.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -94,7 +94,7 @@ impl Tree {
             match height {
                 _ if entry > *nearest => return,
                 0 => *nearest = cast(self.leaves[at]),
-                _ => self.follow_from(height - 1, at * FAN, nearest, enter, cast),
+                _ => self.trace_from(height - 1, at * BRANCHING, nearest, enter, cast),
             }
         }
     }
@@ -106,16 +106,16 @@ impl Tree {
         meets: &impl Fn(&Aabb) -> bool,
         found: &mut impl FnMut(u32),
     ) {
-        for (at, aabb) in self.rows[height].iter().enumerate().skip(first).take(FAN) {
+        for (at, aabb) in self.rows[height].iter().enumerate().skip(first).take(BRANCHING) {
             match height {
                 _ if !meets(aabb) => {}
                 0 => found(self.leaves[at]),
-                _ => self.search_from(height - 1, at * FAN, meets, found),
+                _ => self.search_from(height - 1, at * BRANCHING, meets, found),
             }
         }
     }
 }
 
-fn union(boxes: &[Aabb]) -> Aabb {
-    boxes.iter().copied().fold(Aabb::EMPTY, Aabb::union)
+fn union(aabbs: &[Aabb]) -> Aabb {
+    aabbs.iter().copied().fold(Aabb::EMPTY, Aabb::union)
 }

@@ -1,5 +1,5 @@
-//! Which keys each chunk has. A chunk that is too full or too thin is dissolved, and its instances
-//! are admitted again as new ones are.
+//! Decides which keys each chunk has. A chunk with too many or too few instances is dissolved, and
+//! its instances are assigned to chunks again as if they were new.
 
 use super::Partition;
 use crate::layout::Aabb;
@@ -7,9 +7,9 @@ use crate::spatial::chunk::{Chunk, Member};
 use crate::spatial::policy::{self, Grid, Key};
 
 impl Partition {
-    /// Finds the chunk for the first of these sorted instances, and how many of them it takes.
-    /// They must then be given to it.
-    pub(in crate::spatial) fn admit<T>(
+    /// Finds or makes the chunk for the first of these sorted instances. Returns the chunk's index
+    /// and how many of the instances belong there. The caller must then add those instances to it.
+    pub(in crate::spatial) fn assign_chunk<T>(
         &mut self,
         items: &[T],
         key: impl Fn(&T) -> Key,
@@ -25,23 +25,25 @@ impl Partition {
         let items = &items[..items.partition_point(|item| key(item) < end)];
         let count = self.grid.first_chunk(items, &key);
         let last = key(&items[count - 1]);
-        // The neighbour with which the keys share the most bits is the nearest.
+        // The nearest neighbour is the one whose key shares the most leading bits with `first`.
         let neighbours = [
             below.map(|(index, span)| (span[1], index)),
             above.map(|(index, span)| (span[0], index)),
         ];
-        let open =
+        let joinable =
             neighbours.into_iter().flatten().filter(|&(end, _)| self.grid.may_join(first, end));
-        let nearest = open.min_by_key(|&(end, _)| first ^ end).filter(|_| Grid::are_few(count));
+        let nearest = joinable.min_by_key(|&(end, _)| first ^ end).filter(|_| Grid::are_few(count));
         let Some((_, index)) = nearest else {
-            return (self.add_chunk([first, last]), count);
+            let index = self.add_chunk([first, last]);
+            return (index, count);
         };
         let [low, high] = self.chunks[index as usize].span;
         self.set_span(index, [low.min(first), high.max(last)]);
         (index, count)
     }
 
-    /// Dissolves the chunks that have become too full or too thin, and measures the new ones.
+    /// Dissolves the chunks that now have too many or too few instances, and measures the new
+    /// chunks.
     pub(in crate::spatial) fn recut(&mut self) {
         let mut next = 0;
         while let Some(&index) = self.resized.get(next) {
@@ -59,7 +61,7 @@ impl Partition {
         }
     }
 
-    /// Empties a chunk, which keeps its memory until it is sent.
+    /// Empties a chunk and frees its index. The chunk keeps its memory until it is sent.
     pub(in crate::spatial) fn vacate(&mut self, index: u32) {
         self.send_later(index);
         let chunk = &mut self.chunks[index as usize];
@@ -71,10 +73,10 @@ impl Partition {
         chunk.unsent.all_slots = true;
         chunk.unsent.before.clear();
         self.vacant.push(index);
-        self.tree.forget();
+        self.tree.invalidate();
     }
 
-    /// Puts a chunk's instances in the order of their keys, where that is the order of drawing.
+    /// Sorts a chunk's instances by key, if the keys are the draw order.
     pub(in crate::spatial) fn sort(&mut self, index: u32) {
         let chunk = &self.chunks[index as usize];
         if !self.grid.orders_drawing()
@@ -83,13 +85,14 @@ impl Partition {
         {
             return;
         }
-        let (mut keys, stride) = (Vec::from_iter(self.keys(chunk)), self.layout.stride());
+        let stride = self.layout.stride();
+        let mut keys = Vec::from_iter(self.keys(chunk));
         keys.sort();
         let records =
             Vec::from_iter(keys.iter().map(|&(_, slot)| chunk.record(slot, stride))).concat();
         let members = Vec::from_iter(keys.iter().map(|&(_, slot)| chunk.members[slot]));
         for (slot, member) in (0..).zip(&members) {
-            self.seats[member.id.index as usize].slot = slot;
+            self.locations[member.id.index as usize].slot = slot;
         }
         let chunk = &mut self.chunks[index as usize];
         chunk.records = records;
@@ -98,13 +101,16 @@ impl Partition {
     }
 
     fn add_chunk(&mut self, span: [Key; 2]) -> u32 {
-        let index = self.vacant.pop().unwrap_or_else(|| {
-            self.chunks.push(Chunk::default());
-            self.chunks.len() as u32 - 1
-        });
+        let index = match self.vacant.pop() {
+            Some(index) => index,
+            None => {
+                self.chunks.push(Chunk::default());
+                self.chunks.len() as u32 - 1
+            }
+        };
         self.chunks[index as usize].span = span;
         self.order.insert(span[0], index);
-        self.tree.forget();
+        self.tree.invalidate();
         index
     }
 
@@ -134,22 +140,24 @@ impl Partition {
 
     fn dissolve(&mut self, index: u32) {
         let chunk = &self.chunks[index as usize];
-        let (mut keys, stride) = (Vec::from_iter(self.keys(chunk)), self.layout.stride());
+        let stride = self.layout.stride();
+        let mut keys = Vec::from_iter(self.keys(chunk));
         keys.sort_by_key(|&(key, _)| key);
         let gather = |floats: &[f32]| {
             let records =
                 keys.iter().filter_map(|&(_, slot)| floats.chunks_exact(stride).nth(slot));
             Vec::from_iter(records).concat()
         };
-        let (records, before) = (gather(&chunk.records), gather(&chunk.unsent.before));
+        let records = gather(&chunk.records);
+        let before = gather(&chunk.unsent.before);
         let members = Vec::from_iter(keys.iter().map(|&(_, slot)| chunk.members[slot]));
         self.vacate(index);
         let mut first = 0;
         while first < keys.len() {
-            let (target, count) = self.admit(&keys[first..], |&(key, _)| key);
+            let (target, count) = self.assign_chunk(&keys[first..], |&(key, _)| key);
             let floats = first * stride..(first + count) * stride;
             let members = members[first..first + count].iter().copied();
-            self.seat(target, members, &records[floats.clone()], before.get(floats));
+            self.add_members(target, members, &records[floats.clone()], before.get(floats));
             first += count;
         }
     }

@@ -14,9 +14,9 @@ use crate::layout::vector::origin;
 use crate::layout::{Aabb, Layout};
 use crate::plan::slots::is_finite;
 
-/// Where an instance is, if the member there has its id.
+/// Where an instance is. A location is stale unless the member there has the instance's id.
 #[derive(Clone, Copy, Default)]
-struct Seat {
+struct Location {
     chunk: u32,
     slot: u32,
 }
@@ -24,32 +24,35 @@ struct Seat {
 pub(crate) struct Partition {
     pub(super) layout: Layout,
     pub(super) grid: Grid,
-    /// The AABB that is measured under each transform. It holds the origin.
+    /// The AABB that is measured under each transform. It always contains the origin.
     mesh: Aabb,
     /// Whether chunks keep their last records, for motion vectors.
     pub(crate) keeps_motion: bool,
     pub(crate) chunks: Vec<Chunk>,
     /// The chunks that have instances, by the start of their spans.
     order: BTreeMap<Key, u32>,
-    /// The others. The last is used first, and may still have a MultiMesh.
+    /// The empty chunks. The last one is reused first, and may still have a MultiMesh.
     vacant: Vec<u32>,
     pub(super) tree: Tree,
-    /// By the index of the id. Instances that are not finite have none.
-    seats: Vec<Seat>,
+    /// Indexed by `Id::index`. An instance that is not finite is in no chunk, so its entry is
+    /// stale.
+    locations: Vec<Location>,
     unsent: Vec<u32>,
     /// The chunks that have gained or lost instances since the last upload.
     resized: Vec<u32>,
     upkeep: Upkeep,
 }
 
-/// The work that uploads share out.
+/// The state of the housekeeping that is spread over many uploads.
 #[derive(Default)]
 struct Upkeep {
+    /// The number of the current upload, which wraps.
     upload: u16,
     /// How many instances have changed since the last upload.
     changes: usize,
+    /// The chunks whose AABBs may shrink.
     loose: VecDeque<u32>,
-    /// Where the search for instances that have come to rest goes on.
+    /// The key at which the search for instances that have come to rest continues.
     resting_from: Key,
 }
 
@@ -64,7 +67,7 @@ impl Partition {
             order: BTreeMap::new(),
             vacant: Vec::new(),
             tree: Tree::default(),
-            seats: Vec::new(),
+            locations: Vec::new(),
             unsent: Vec::new(),
             resized: Vec::new(),
             upkeep: Upkeep::default(),
@@ -80,7 +83,7 @@ impl Partition {
         self.mesh
     }
 
-    /// Returns whether it has changed.
+    /// Returns whether the AABB has changed.
     pub(crate) fn set_mesh(&mut self, mesh: Aabb) -> bool {
         let old = self.mesh;
         self.mesh = mesh.union(Aabb::default());
@@ -92,11 +95,12 @@ impl Partition {
         self.mesh != old
     }
 
-    pub(super) fn reserve(&mut self, indices: usize) {
-        self.seats.resize(indices, Seat::default());
+    pub(super) fn reserve(&mut self, index_count: usize) {
+        self.locations.resize(index_count, Location::default());
     }
 
-    /// Empties every chunk. Seated again, a like world gives each chunk the MultiMesh that it had.
+    /// Empties every chunk, from the last to the first. If a similar world is then added, each
+    /// chunk gets the MultiMesh that it had before.
     pub(super) fn clear(&mut self) {
         while let Some((_, &index)) = self.order.last_key_value() {
             self.vacate(index);
@@ -105,18 +109,21 @@ impl Partition {
 
     /// The chunk and the slot of an instance.
     #[inline]
-    pub(super) fn seat_of(&self, id: Id) -> Option<(u32, usize)> {
-        let Seat { chunk, slot } = *self.seats.get(id.index as usize)?;
+    pub(super) fn location_of(&self, id: Id) -> Option<(u32, usize)> {
+        let Location { chunk, slot } = *self.locations.get(id.index as usize)?;
         let member = self.chunks.get(chunk as usize)?.members.get(slot as usize)?;
         (member.id == id).then_some((chunk, slot as usize))
     }
 
-    /// Scattered instances miss the cache, and in a loop of their own those misses overlap.
+    /// Prefetches these instances. They are scattered, and a loop of its own lets their cache
+    /// misses overlap.
     pub(super) fn prefetch(&self, ids: &[Id]) {
         let stride = self.layout.stride();
-        for seat in ids.iter().map(|id| self.seats[id.index as usize]) {
-            let slot = seat.slot as usize;
-            if let Some(chunk) = self.chunks.get(seat.chunk as usize).filter(|it| slot < it.len()) {
+        for location in ids.iter().map(|id| self.locations[id.index as usize]) {
+            let slot = location.slot as usize;
+            if let Some(chunk) =
+                self.chunks.get(location.chunk as usize).filter(|it| slot < it.len())
+            {
                 prefetch(&chunk.members[slot]);
                 prefetch(chunk.record(slot, stride));
             }
@@ -132,15 +139,18 @@ impl Partition {
         self.grid.place(origin(record, self.layout.transform.rows()))
     }
 
-    /// Gives the instance in a seat this record.
+    /// Replaces an instance's record, and moves the instance to another chunk if its key requires.
     pub(super) fn set(&mut self, (index, slot): (u32, usize), record: &[f32]) {
         if same_bits(self.record((index, slot)), record) {
             return;
-        } else if !is_finite(record, self.layout) {
-            return self.unseat((index, slot));
+        }
+        if !is_finite(record, self.layout) {
+            self.remove((index, slot));
+            return;
         }
         let (old, new) = (self.aabb_of(self.record((index, slot))), self.aabb_of(record));
-        let (place, upload) = (self.place_of(record), self.upkeep.upload);
+        let place = self.place_of(record);
+        let upload = self.upkeep.upload;
         let chunk = &mut self.chunks[index as usize];
         let Member { id, changed, .. } = chunk.members[slot];
         let is_moving = chunk.is_moving() || self.grid.starts_moving(upload.wrapping_sub(changed));
@@ -150,48 +160,54 @@ impl Partition {
         chunk.set(slot, record);
         chunk.members[slot].changed = upload;
         self.upkeep.changes += 1;
-        self.may_shrink(index, old, new);
-        if !self.reseat((index, slot), policy::key(is_moving, place, id.serial)) {
+        self.queue_if_loose(index, old, new);
+        let key = policy::key(is_moving, place, id.serial);
+        let has_left = self.move_to_chunk_for((index, slot), key);
+        if !has_left {
             self.set_aabb(index, self.chunks[index as usize].aabb.union(new));
         }
     }
 
     /// Takes an instance out of its chunk.
-    pub(super) fn unseat(&mut self, (index, slot): (u32, usize)) {
-        self.may_shrink(index, self.aabb_of(self.record((index, slot))), Aabb::EMPTY);
+    pub(super) fn remove(&mut self, (index, slot): (u32, usize)) {
+        self.queue_if_loose(index, self.aabb_of(self.record((index, slot))), Aabb::EMPTY);
         self.upkeep.changes += 1;
         let chunk = &mut self.chunks[index as usize];
         chunk.swap_remove(slot, self.layout.stride());
         if let Some(last) = chunk.members.get(slot) {
-            self.seats[last.id.index as usize].slot = slot as u32;
+            self.locations[last.id.index as usize].slot = slot as u32;
         }
         if chunk.len() == 0 { self.vacate(index) } else { self.note_resized(index) }
     }
 
-    /// Adds new instances to the chunk that has admitted them.
-    pub(super) fn seat_new(&mut self, index: u32, ids: impl Iterator<Item = Id>, records: &[f32]) {
-        // An instance that is placed just after it is inserted is not moving for that.
+    /// Adds new instances to the chunk that `assign_chunk` has returned for them.
+    pub(super) fn add_new(&mut self, index: u32, ids: impl Iterator<Item = Id>, records: &[f32]) {
+        // Backdate the change, so that positioning an instance just after inserting it does not
+        // count as moving.
         let changed = self.upkeep.upload.wrapping_sub(u16::MAX / 2);
-        self.seat(index, ids.map(|id| Member { id, changed, band: None }), records, None);
+        self.add_members(index, ids.map(|id| Member { id, changed, band: None }), records, None);
     }
 
-    /// Calls `send` with each chunk that has changed, of which an empty one is gone. A chunk for
-    /// which that returns false is sent whole the next time.
+    /// Calls `send` with each chunk that has changed. An empty chunk has been removed. If `send`
+    /// returns false, the chunk is sent whole the next time.
     pub(crate) fn send(&mut self, mut send: impl FnMut(usize, &mut Chunk) -> bool) {
         let mut unsent = std::mem::take(&mut self.unsent);
         unsent.retain(|&index| {
             self.sort(index);
             let chunk = &mut self.chunks[index as usize];
-            if !send(index as usize, chunk) {
+            let was_sent = send(index as usize, chunk);
+            if !was_sent {
                 chunk.unsent.all_slots = true;
                 return true;
             }
-            let mut before = std::mem::take(&mut chunk.unsent).before;
+            let mut before = std::mem::take(&mut chunk.unsent.before);
+            chunk.unsent = Unsent::default();
             if chunk.len() == 0 {
                 *chunk = Chunk { is_loose: chunk.is_loose, ..Chunk::default() };
             } else if chunk.is_moving() {
+                // A moving chunk will need this memory again soon.
                 before.clear();
-                chunk.unsent = Unsent { before, ..Unsent::default() };
+                chunk.unsent.before = before;
             }
             false
         });
@@ -211,7 +227,7 @@ impl Partition {
         !self.unsent.is_empty()
     }
 
-    /// Makes the next `send` give every chunk.
+    /// Makes the next `send` visit every chunk.
     pub(crate) fn resend(&mut self) {
         for index in Vec::from_iter(self.in_order()) {
             self.send_later(index);
@@ -226,7 +242,7 @@ impl Partition {
         }
     }
 
-    fn seat(
+    fn add_members(
         &mut self,
         index: u32,
         members: impl Iterator<Item = Member>,
@@ -237,7 +253,7 @@ impl Partition {
         let first = chunk.len();
         chunk.extend(members, records, before);
         for (slot, member) in (first as u32..).zip(&chunk.members[first..]) {
-            self.seats[member.id.index as usize] = Seat { chunk: index, slot };
+            self.locations[member.id.index as usize] = Location { chunk: index, slot };
         }
         // A chunk that is sent whole anyway is cheaper to measure whole.
         if chunk.unsent.all_slots && first < policy::MOST_PATCHES * (chunk.len() - first) {
@@ -248,25 +264,27 @@ impl Partition {
         self.note_resized(index);
     }
 
-    /// Moves an instance to the chunk for its key. Returns whether that is another one.
-    fn reseat(&mut self, (index, slot): (u32, usize), key: Key) -> bool {
+    /// Moves an instance to the chunk for `key`, and returns whether that is a different chunk.
+    fn move_to_chunk_for(&mut self, (index, slot): (u32, usize), key: Key) -> bool {
         let [low, high] = self.chunks[index as usize].span;
         if (low..=high).contains(&key) {
             return false;
         }
-        let (target, _) = self.admit(&[key], |&key| key);
+        let (target, _) = self.assign_chunk(&[key], |&key| key);
         if target == index {
-            // Its span has grown.
+            // The chunk's span has grown to include the key.
             self.note_resized(index);
             return false;
         }
-        let (chunk, stride) = (&self.chunks[index as usize], self.layout.stride());
+        let chunk = &self.chunks[index as usize];
+        let stride = self.layout.stride();
         let copy =
             |floats: &[f32]| arrayvec::ArrayVec::<f32, 20>::from_iter(floats.iter().copied());
-        let (member, record) = (chunk.members[slot], copy(chunk.record(slot, stride)));
+        let member = chunk.members[slot];
+        let record = copy(chunk.record(slot, stride));
         let before = chunk.before(slot, stride).map(copy);
-        self.unseat((index, slot));
-        self.seat(target, [member].into_iter(), &record, before.as_deref());
+        self.remove((index, slot));
+        self.add_members(target, [member].into_iter(), &record, before.as_deref());
         true
     }
 

@@ -1,5 +1,5 @@
-//! Work that only saves time, of which each upload does a share: AABBs shrink, and instances that
-//! have come to rest return to the still ones.
+//! Housekeeping that only improves speed, so each upload does just a share of it. AABBs shrink, and
+//! instances that have come to rest return to the chunks for still instances.
 
 use super::Partition;
 use crate::layout::Aabb;
@@ -7,14 +7,13 @@ use crate::spatial::chunk::Member;
 use crate::spatial::policy::{self, MOVING};
 
 impl Partition {
-    /// Makes the chunks fit to send, and does a share of the tidying.
+    /// Gets the chunks ready to send, and does a share of the housekeeping.
     pub(in crate::spatial) fn end_upload(&mut self) {
         self.bring_back_resting();
         self.recut();
         let mut budget = policy::tidying_budget(self.upkeep.changes);
-        while budget > 0
-            && let Some(index) = self.upkeep.loose.pop_front()
-        {
+        while budget > 0 {
+            let Some(index) = self.upkeep.loose.pop_front() else { break };
             let chunk = &mut self.chunks[index as usize];
             chunk.is_loose = false;
             chunk.records.shrink_to(2 * chunk.records.len());
@@ -27,7 +26,7 @@ impl Partition {
         self.upkeep.changes = 0;
     }
 
-    /// Looks through the next few chunks of moving instances.
+    /// Searches the next few chunks of moving instances for instances that have come to rest.
     fn bring_back_resting(&mut self) {
         let mut budget = policy::RESTING_BUDGET;
         while budget > 0 {
@@ -44,20 +43,21 @@ impl Partition {
             let Member { id, changed, .. } = self.chunks[index as usize].members[slot];
             if policy::has_come_to_rest(self.upkeep.upload.wrapping_sub(changed)) {
                 let place = self.place_of(self.record((index, slot)));
-                self.reseat((index, slot), policy::key(false, place, id.serial));
+                self.move_to_chunk_for((index, slot), policy::key(false, place, id.serial));
             }
         }
     }
 
-    /// Queues a chunk if an instance's AABB has let go of a face of the chunk's.
-    pub(super) fn may_shrink(&mut self, index: u32, old: Aabb, new: Aabb) {
+    /// Queues a chunk to be measured again if an instance's AABB touched a face of the chunk's
+    /// AABB, and no longer does.
+    pub(super) fn queue_if_loose(&mut self, index: u32, old: Aabb, new: Aabb) {
         let chunk = &mut self.chunks[index as usize];
         let Aabb { min, max } = chunk.aabb;
-        let lets_go = |axis: usize| {
+        let leaves_face = |axis: usize| {
             old.min[axis] <= min[axis] && new.min[axis] > min[axis]
                 || old.max[axis] >= max[axis] && new.max[axis] < max[axis]
         };
-        if !chunk.is_loose && (0..3).any(lets_go) {
+        if !chunk.is_loose && (0..3).any(leaves_face) {
             chunk.is_loose = true;
             self.upkeep.loose.push_back(index);
         }
