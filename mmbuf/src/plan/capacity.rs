@@ -56,7 +56,7 @@ impl Capacity {
         Self::new(self.spares).with_floor(self.floor)
     }
 
-    /// The capacity after an upload of `count` instances. It never grows beyond `limit`.
+    /// The capacity after an upload of `count` instances. Spares are added only up to `limit`.
     pub(crate) fn after(self, count: usize, limit: usize) -> Self {
         let settle =
             |slots: usize| Self { slots: slots.min(limit), wasteful_uploads: 0, peak: 0, ..self };
