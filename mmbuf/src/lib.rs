@@ -68,7 +68,9 @@ mod order;
 mod pack;
 #[cfg(any(feature = "godot", feature = "gdnative", test))]
 mod plan;
+mod ray;
 pub mod shader;
+#[cfg(any(feature = "godot", test))]
 mod spatial;
 
 pub use error::Error;
@@ -99,6 +101,6 @@ pub use pack::{
     as_floats, from_floats, pack, pack_into, pack_iter, pack_iter_into, pack_iter_with_bounds,
     pack_with_bounds,
 };
+pub use ray::raycast;
 #[cfg(feature = "godot")]
 pub use spatial::arena::Handle;
-pub use spatial::ray::raycast;

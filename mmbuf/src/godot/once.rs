@@ -52,7 +52,8 @@ pub fn upload<T: MultiMeshInstance>(
 /// Like [`upload`], for a RID from `RenderingServer::multimesh_create`.
 ///
 /// If you have given the RID a custom AABB, the upload keeps it. In 2D a RID with no custom AABB is
-/// never culled, since its canvas item keeps the rectangle of its first frame.
+/// never culled, since its canvas item keeps the rectangle of its first frame. With a render thread
+/// that holds for every 2D RID, since reading its AABB would wait.
 ///
 /// This function belongs to the main thread. On any other it returns an error.
 ///

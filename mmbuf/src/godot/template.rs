@@ -18,7 +18,7 @@ use crate::kernel::cull::Volumes;
 use crate::layout::{Aabb, Layout};
 use crate::plan::bands::VisibilityRange;
 use crate::plan::bounds::Bounds;
-use crate::plan::pick::{Aim, Marquee, Shape, Triangle};
+use crate::plan::pick::{PickRay, PickRect, Shape, Triangle};
 use crate::plan::view::{Affine, Camera};
 
 /// What a live node with a mesh has to draw with.
@@ -138,7 +138,7 @@ impl Template {
     }
 
     /// The ray under a point of the node's viewport.
-    pub(super) fn aim(&self, point: Vector2, bounds: Bounds) -> Option<Aim<'_>> {
+    pub(super) fn pick_ray(&self, point: Vector2, bounds: Bounds) -> Option<PickRay<'_>> {
         let (to_world, picture) = self.shown.as_ref()?;
         let shape = if let Bounds::Radius(radius) = bounds {
             Shape::Sphere(radius)
@@ -147,14 +147,14 @@ impl Template {
             let (triangles, aabb) = self.triangles.get_or_init(|| triangles_of(mesh));
             Shape::Mesh(triangles, *aabb)
         };
-        Aim::new(&picture.camera, picture.uv(point), to_world, self.layout, shape)
+        PickRay::new(&picture.camera, picture.uv(point), to_world, self.layout, shape)
     }
 
     /// The test for which instances lie in a rectangle of the node's viewport.
-    pub(super) fn marquee(&self, rect: Rect2) -> Option<Marquee> {
+    pub(super) fn pick_rect(&self, rect: Rect2) -> Option<PickRect> {
         let (to_world, picture) = self.shown.as_ref()?;
         let corners = [rect.position, rect.end()].map(|corner| picture.uv(corner));
-        Marquee::new(&picture.camera, corners, to_world, self.layout)
+        PickRect::new(&picture.camera, corners, to_world, self.layout)
     }
 }
 

@@ -6,7 +6,7 @@ use super::view::{Affine, Camera, Point, Uv, difference, length};
 use crate::kernel::cull::Volumes;
 use crate::layout::vector::{axes, cross, dot, origin};
 use crate::layout::{Aabb, Layout, TransformFormat};
-use crate::spatial::ray::{Ray, nearer};
+use crate::ray::{Ray, nearer};
 
 pub(crate) type Triangle = [[f32; 3]; 3];
 
@@ -28,7 +28,7 @@ struct Segment {
 }
 
 /// The ray under a point of the picture, in the space of one node's records.
-pub(crate) struct Aim<'a> {
+pub(crate) struct PickRay<'a> {
     /// The segment's `t` is the distance in world space.
     segment: Segment,
     /// The segment as an `f32` ray, for testing AABBs.
@@ -37,7 +37,7 @@ pub(crate) struct Aim<'a> {
     shape: Shape<'a>,
 }
 
-impl<'a> Aim<'a> {
+impl<'a> PickRay<'a> {
     /// Returns `None` if `uv` is outside the picture, or if the ray can hit nothing.
     pub(crate) fn new(
         camera: &Camera,
@@ -138,7 +138,7 @@ impl<'a> Aim<'a> {
 }
 
 /// A rectangle of the picture, for the records of one node.
-pub(crate) struct Marquee {
+pub(crate) struct PickRect {
     /// A camera that sees only the rectangle.
     camera: Camera,
     to_world: Affine,
@@ -147,7 +147,7 @@ pub(crate) struct Marquee {
     volume: Volumes,
 }
 
-impl Marquee {
+impl PickRect {
     /// Returns `None` if the rectangle between the two corners covers none of the picture.
     pub(crate) fn new(
         camera: &Camera,

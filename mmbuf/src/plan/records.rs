@@ -10,14 +10,14 @@ pub(crate) struct Records<B> {
     pub(crate) buffer: B,
     pub(crate) count: usize,
     pub(crate) bounds: BoundsBuilder,
-    /// Whether some records are invisible twins, which replace instances that are not finite.
-    pub(super) has_twins: bool,
+    /// Whether some records are invisible stand-ins, which replace instances that are not finite.
+    pub(super) has_stand_ins: bool,
 }
 
 impl<B: Storage> Records<B> {
     /// Starts with no records. Packing into the buffer measures `mesh` under each record.
     pub(crate) fn new(buffer: B, mesh: Option<Aabb>) -> Self {
-        Self { buffer, count: 0, bounds: BoundsBuilder::new(mesh), has_twins: false }
+        Self { buffer, count: 0, bounds: BoundsBuilder::new(mesh), has_stand_ins: false }
     }
 
     pub(crate) fn live(&self, layout: Layout) -> &[f32] {
@@ -43,7 +43,7 @@ impl<B: Storage> Records<B> {
             hide_non_finite(live, layout, |from, to| {
                 extras.copy_within(from * words..(from + 1) * words, to * words);
             });
-            self.has_twins = true;
+            self.has_stand_ins = true;
         }
     }
 }

@@ -9,7 +9,11 @@
 /// Otherwise the first pass casts the shadows of the `seen` instances, which are removed from
 /// `casters`. Both lists are sorted. `was_apart` is the last answer, which is kept in a close case,
 /// or `None` if the passes cannot be apart.
-pub(crate) fn cast_apart(seen: &[u32], casters: &mut Vec<u32>, was_apart: Option<bool>) -> bool {
+pub(crate) fn separate_casters(
+    seen: &[u32],
+    casters: &mut Vec<u32>,
+    was_apart: Option<bool>,
+) -> bool {
     let is_apart = was_apart.is_some_and(|was_apart| {
         let mut is_seen = membership_test(seen);
         let seen_casters = casters.iter().filter(|&&index| is_seen(index)).count();
@@ -45,7 +49,7 @@ mod tests {
             (vec![1, 2, 3, 4, 6], Some(true), (false, vec![])),
         ] {
             let mut casters = casters;
-            let is_apart = cast_apart(&[1, 2, 3, 4, 5, 6], &mut casters, was_apart);
+            let is_apart = separate_casters(&[1, 2, 3, 4, 5, 6], &mut casters, was_apart);
             assert_eq!((is_apart, casters), expected);
         }
     }

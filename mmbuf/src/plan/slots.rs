@@ -19,11 +19,11 @@ pub(crate) fn fill_spares(floats: &mut [f32], layout: Layout, count: usize) {
     });
 }
 
-/// Replaces each record whose transform is not finite with an invisible twin of its neighbour.
-/// Calls `copied` with the neighbour's slot and the twin's slot.
+/// Replaces each record whose transform is not finite with a stand-in, an invisible copy of its neighbour.
+/// Calls `copied` with the neighbour's slot and the stand-in's slot.
 ///
-/// The twin has zero scale and zero alpha. A shader that ignores both, as an opaque billboard does,
-/// draws the twin exactly under the neighbour.
+/// The stand-in has zero scale and zero alpha. A shader that ignores both, as an opaque billboard does,
+/// draws the stand-in exactly under the neighbour.
 pub(crate) fn hide_non_finite(
     floats: &mut [f32],
     layout: Layout,
@@ -40,7 +40,7 @@ pub(crate) fn hide_non_finite(
         floats.copy_within(neighbour * stride..(neighbour + 1) * stride, slot * stride);
         let (transform, rest) = floats[slot * stride..].split_at_mut(layout.transform.floats());
         for row in transform.as_chunks_mut::<4>().0 {
-            // Negative zeroes distinguish a twin from a real scale of zero, which should
+            // Negative zeroes distinguish a stand-in from a real scale of zero, which should
             // interpolate.
             row[..3].fill(-0.);
         }
@@ -98,12 +98,12 @@ mod tests {
     fn a_twin_has_all_that_its_neighbour_has_but_size_and_alpha() {
         let layout = Layout { color: Some(Format::F32), custom: Some(Format::F32), ..FLAT };
         let live = |x: f32| [[1., 0., 0., x], [0., 1., 0., 6.], [x; 4], [-x; 4]];
-        let twin = |x: f32| [[0., 0., 0., x], [0., 0., 0., 6.], [x, x, x, 0.], [-x; 4]];
+        let stand_in = |x: f32| [[0., 0., 0., x], [0., 0., 0., 6.], [x, x, x, 0.], [-x; 4]];
         let mut records = [1., f32::NAN, 3., f32::INFINITY].map(live);
         let mut copies = Vec::new();
         let floats = records.as_flattened_mut().as_flattened_mut();
         hide_non_finite(floats, layout, |from, to| copies.push((from, to)));
-        assert_eq!(records, [live(1.), twin(3.), live(3.), twin(3.)]);
+        assert_eq!(records, [live(1.), stand_in(3.), live(3.), stand_in(3.)]);
         assert_eq!(copies, [(2, 3), (2, 1)]);
     }
 

@@ -9,7 +9,7 @@ pub(crate) enum Halves {
     /// The renderer has no such buffer.
     NoDevice,
     /// Only the render thread can inspect the buffer.
-    OutOfReach,
+    OnRenderThread,
     /// Other code allocated the buffer, so it may have one half or two.
     Unknown,
     One,
@@ -83,7 +83,8 @@ mod tests {
             wants_patches: false,
             has_cheap_setters: false,
         };
-        let all = [Halves::NoDevice, Halves::OutOfReach, Halves::Unknown, Halves::One, Halves::Two];
+        let all =
+            [Halves::NoDevice, Halves::OnRenderThread, Halves::Unknown, Halves::One, Halves::Two];
         let few = TransferFacts { changes: Changes::Few, ..plain };
         for (facts, expected) in [
             (plain, [Set; 5]),

@@ -217,7 +217,7 @@ impl Hull {
     }
 
     /// The half-spaces around everything that can cast a sun's shadow on the hull.
-    pub(crate) fn shading(&self, sun: Sun) -> impl Iterator<Item = HalfSpace> {
+    pub(crate) fn caster_bounds(&self, sun: Sun) -> impl Iterator<Item = HalfSpace> {
         let Sun { towards, spread, pancake, texels } = sun;
         let span =
             self.0.iter().map(|&corner| length(difference(corner, self.0[7]))).fold(0., f64::max);

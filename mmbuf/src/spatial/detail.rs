@@ -19,7 +19,7 @@ use crate::plan::stride::with_stride;
 
 /// Everything that the levels depend on, other than the chunks.
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Outlook {
+pub(crate) struct LevelInputs {
     pub(crate) distances: Distances,
     /// The bands of each node. A node with no range has `None`.
     pub(crate) bands: Vec<Option<Range<usize>>>,
@@ -53,7 +53,7 @@ pub(crate) enum Share<'a> {
 
 #[derive(Default)]
 pub(crate) struct Detail {
-    outlook: Outlook,
+    inputs: LevelInputs,
     routes: Vec<Route>,
     /// An upper bound on how much any instance's distance has changed, summed over all frames.
     travel: f64,
@@ -71,15 +71,15 @@ pub(crate) struct Detail {
 
 impl Detail {
     /// Advances to the coming frame, and calls `due` with each chunk that must be placed again.
-    pub(crate) fn look(&mut self, outlook: &Outlook, mut due: impl FnMut(u32)) {
-        if *outlook == self.outlook {
+    pub(crate) fn look(&mut self, inputs: &LevelInputs, mut due: impl FnMut(u32)) {
+        if *inputs == self.inputs {
             return;
         }
-        let (old, new) = (&self.outlook.distances, &outlook.distances);
+        let (old, new) = (&self.inputs.distances, &inputs.distances);
         let has_same_rules = old.boundaries == new.boundaries
             && old.offsets.len() == new.offsets.len()
-            && self.outlook.bands == outlook.bands
-            && self.outlook.fades == outlook.fades;
+            && self.inputs.bands == inputs.bands
+            && self.inputs.fades == inputs.fades;
         let eyes_moved = old
             .offsets
             .iter()
@@ -98,10 +98,10 @@ impl Detail {
                 due(index);
             }
         }
-        self.outlook.distances.copy_from(new);
+        self.inputs.distances.copy_from(new);
         if !has_same_rules {
-            self.outlook = outlook.clone();
-            self.routes = Vec::from_iter(outlook.bands.iter().cloned().map(Route::everywhere));
+            self.inputs = inputs.clone();
+            self.routes = Vec::from_iter(inputs.bands.iter().cloned().map(Route::everywhere));
             self.lists.resize_with(self.routes.len(), Default::default);
             self.quarters.resize_with(self.routes.len(), Default::default);
         }
@@ -111,7 +111,7 @@ impl Detail {
     pub(crate) fn place(&mut self, index: usize, chunk: &mut Chunk, layout: Layout) {
         self.modes.resize(self.modes.len().max(index + 1), DrawMode::Nowhere);
         self.expiries.resize(self.modes.len(), f64::INFINITY);
-        let distances = &self.outlook.distances;
+        let distances = &self.inputs.distances;
         let (mode, leeway) = if distances.offsets.is_empty() || chunk.len() == 0 {
             (DrawMode::Nowhere, f32::INFINITY)
         } else {
@@ -119,10 +119,10 @@ impl Detail {
             let corner: [f32; 3] = from_fn(|axis| max[axis].max(-min[axis]));
             self.reach = self.reach.max(dot(corner, corner).sqrt());
             let mut range = DistanceRange::of(chunk.aabb, distances);
-            if self.outlook.fades.iter().any(|&fade| fade > 0.) {
+            if self.inputs.fades.iter().any(|&fade| fade > 0.) {
                 range.radius = radius(chunk, layout, distances);
             }
-            decide(&self.outlook, range, &self.modes[index])
+            decide(&self.inputs, range, &self.modes[index])
         };
         if mode == DrawMode::Split {
             self.split(index, chunk, layout);
@@ -133,7 +133,7 @@ impl Detail {
 
     /// What a node draws of the chunk that was placed last, in up to four MultiMeshes.
     pub(crate) fn shares(&self, index: usize, node: usize) -> [Share<'_>; 4] {
-        let whole = match (&self.modes[index], self.outlook.bands.get(node)) {
+        let whole = match (&self.modes[index], self.inputs.bands.get(node)) {
             (_, None | Some(None)) => Share::All,
             (DrawMode::Whole(band), Some(Some(bands))) if bands.contains(band) => Share::All,
             (DrawMode::Fading(near), Some(Some(bands)))
@@ -153,7 +153,7 @@ impl Detail {
     }
 
     fn split(&mut self, index: usize, chunk: &mut Chunk, layout: Layout) {
-        let distances = &self.outlook.distances;
+        let distances = &self.inputs.distances;
         let words = chunk.len().div_ceil(WORD);
         self.spheres.resize(words, [[0.; WORD]; 4]);
         with_stride!(layout.stride(), N => {
@@ -259,12 +259,12 @@ impl DistanceRange {
 }
 
 /// Returns how to draw a chunk, and the leeway of that decision.
-fn decide(outlook: &Outlook, range: DistanceRange, last: &DrawMode) -> (DrawMode, f32) {
-    let (fading, fade_leeway) = fade(outlook, range);
+fn decide(inputs: &LevelInputs, range: DistanceRange, last: &DrawMode) -> (DrawMode, f32) {
+    let (fading, fade_leeway) = fade(inputs, range);
     if let Some(bands) = fading {
         return (DrawMode::Fading(bands), fade_leeway);
     }
-    let squares = &outlook.distances.boundaries;
+    let squares = &inputs.distances.boundaries;
     let boundary = |index: usize| squares.get(index).map(|squares| squares.map(f32::sqrt));
     let middle = range.near / 2. + range.far / 2.;
     let last_band = if let DrawMode::Whole(band) = *last { band as f32 } else { f32::NAN };
@@ -300,9 +300,9 @@ fn decide(outlook: &Outlook, range: DistanceRange, last: &DrawMode) -> (DrawMode
 
 /// Returns the bands between which the engine should fade a chunk, and the leeway of that decision.
 /// A chunk fades only if it is narrow and near a boundary that fades.
-fn fade(outlook: &Outlook, range: DistanceRange) -> (Option<Range<usize>>, f32) {
-    let boundaries = outlook.distances.boundaries.iter().map(|squares| squares[1].sqrt());
-    let boundaries = boundaries.zip(outlook.fades.iter().copied());
+fn fade(inputs: &LevelInputs, range: DistanceRange) -> (Option<Range<usize>>, f32) {
+    let boundaries = inputs.distances.boundaries.iter().map(|squares| squares[1].sqrt());
+    let boundaries = boundaries.zip(inputs.fades.iter().copied());
     // The engine measures the distance to a chunk's centre, which suits only a narrow chunk.
     let is_narrow = |at: f32| range.radius <= TOLERANCE * at;
     if !boundaries.clone().any(|(at, fade)| fade > 0. && is_narrow(at)) {

@@ -3,9 +3,9 @@
 use super::arena::Id;
 use super::chunk::Chunk;
 use super::partition::Partition;
-use super::ray::Ray;
 use crate::layout::Aabb;
 use crate::layout::vector::origin;
+use crate::ray::Ray;
 
 impl Partition {
     /// The chunks whose AABBs `meets` accepts, in the order of their keys.

@@ -148,14 +148,14 @@ impl<T: MultiMeshInstance> Store<T> {
             partition.grid = grid;
             self.rebuild_later();
         }
-        self.settle(partition);
+        self.sync_partition(partition);
         partition.end_upload();
         partition.has_unsent()
     }
 
     /// Removes the instances whose origins are in an AABB, and returns how many.
     pub(crate) fn remove_within(&mut self, partition: &mut Partition, region: Aabb) -> usize {
-        self.settle(partition);
+        self.sync_partition(partition);
         let mut ids = Vec::new();
         partition.remove_within(region, |id| ids.push(id));
         // Free the indices from highest to lowest, so that new instances reuse them in ascending
@@ -169,7 +169,7 @@ impl<T: MultiMeshInstance> Store<T> {
     }
 
     /// Packs the instances that may have changed, and updates the partition with them.
-    pub(crate) fn settle(&self, partition: &mut Partition) {
+    pub(crate) fn sync_partition(&self, partition: &mut Partition) {
         let pending = &mut *self.pending.borrow_mut();
         let PendingChanges { inserted, edited, is_all_edited, must_rebuild, packed } = pending;
         if inserted.is_empty() && edited.is_empty() && !*is_all_edited && !*must_rebuild {

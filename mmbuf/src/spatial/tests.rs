@@ -7,15 +7,15 @@ use std::collections::{HashMap, HashSet};
 use fastrand::Rng;
 
 use super::arena::Handle;
-use super::detail::{Detail, Outlook, Share};
+use super::detail::{Detail, LevelInputs, Share};
 use super::partition::Partition;
 use super::policy::Grid;
-use super::ray::{Ray, raycast};
 use super::store::Store;
 use crate::kernel::{BoundsBuilder, measure};
 use crate::layout::vector::origin;
 use crate::plan::bands::{Boundaries, VisibilityRange};
 use crate::plan::view::{Affine, difference, length};
+use crate::ray::{Ray, raycast};
 use crate::{Aabb, MultiMeshInstance, TransformFormat};
 
 const MESH: Aabb = Aabb { min: [-1., 0., -0.5], max: [1., 4., 2.] };
@@ -218,7 +218,7 @@ fn random_edits_match_a_plain_vec() {
                 }
             }
             if rng.u8(..3) == 0 {
-                world.store.settle(&mut world.partition);
+                world.store.sync_partition(&mut world.partition);
                 check_queries(&mut world, &plain, rng, size);
             }
             if rng.u8(..4) > 0 {
@@ -244,9 +244,9 @@ fn check_queries(world: &mut World, plain: &[(Handle, Tree)], rng: &mut Rng, siz
     let partition = &mut world.partition;
     let items = world.store.items();
     let trees: Vec<Tree> = plain.iter().map(|pair| pair.1).collect();
-    for aim in trees.iter().take(3) {
+    for target in trees.iter().take(3) {
         let from = spread(rng, size);
-        let direction = std::array::from_fn(|axis| aim.position[axis] - from[axis]);
+        let direction = std::array::from_fn(|axis| target.position[axis] - from[axis]);
         let expected = raycast(&trees, MESH, from, direction).map(|hit| hit.1);
         let hit = Ray::new(MESH, from, direction).and_then(|ray| partition.raycast(ray));
         let hit = hit.map(|(id, distance)| (items.handle(id), distance as f32));
@@ -475,7 +475,7 @@ fn each_instance_is_drawn_at_one_permitted_level_in_every_frame() {
         partition.set_mesh(MESH);
         let handles = Vec::from_iter((0..2500).map(|_| store.insert(tree(rng, size))));
         let mut detail = Detail::default();
-        let mut outlook = Outlook::default();
+        let mut inputs = LevelInputs::default();
         // For each chunk and node, the origins that the stand-in engine draws.
         let mut engine = HashMap::<(usize, usize), Vec<[f32; 3]>>::new();
         let mut eyes = vec![[0.; 3]];
@@ -517,10 +517,10 @@ fn each_instance_is_drawn_at_one_permitted_level_in_every_frame() {
             };
             let mut boundaries = Boundaries::default();
             boundaries.set((0..3).map(range));
-            boundaries.describe(&to_world, &eyes, &mut outlook.distances);
-            outlook.bands = Vec::from_iter((0..3).map(|node| boundaries.bands_of(range(node))));
+            boundaries.describe(&to_world, &eyes, &mut inputs.distances);
+            inputs.bands = Vec::from_iter((0..3).map(|node| boundaries.bands_of(range(node))));
             let mut looked_at = 0;
-            detail.look(&outlook, |index| partition.send_later(index));
+            detail.look(&inputs, |index| partition.send_later(index));
             partition.send(|index, chunk| {
                 looked_at += 1;
                 detail.place(index, chunk, Tree::LAYOUT);

@@ -18,9 +18,9 @@ use crate::instance::MultiMeshInstance;
 use crate::layout::Aabb;
 use crate::plan::bounds::Bounds;
 use crate::plan::limit::{godot4_layout, refuse_extras};
+use crate::ray::Ray;
 use crate::spatial::arena::{Handle, Id};
 use crate::spatial::policy::Grid;
-use crate::spatial::ray::Ray;
 use crate::spatial::store::Store;
 use world::World;
 
@@ -134,7 +134,7 @@ impl<T: MultiMeshInstance> Chunks<T> {
         check_main_thread().unwrap_or_else(|error| panic!("{error}"));
         let mut world = self.world.state();
         let ray = Ray::new(world.mesh_for_rays()?, from, direction)?;
-        self.store.settle(&mut world.partition);
+        self.store.sync_partition(&mut world.partition);
         let (id, distance) = world.partition.raycast(ray)?;
         Some((self.store.items().handle(id), distance as f32))
     }
@@ -143,7 +143,7 @@ impl<T: MultiMeshInstance> Chunks<T> {
     /// origin's Z is zero. Edits count even if they are not uploaded yet.
     pub fn within(&self, aabb: Aabb) -> Vec<Handle> {
         let mut world = self.world.state();
-        self.store.settle(&mut world.partition);
+        self.store.sync_partition(&mut world.partition);
         self.handles(world.partition.within(aabb))
     }
 

@@ -18,7 +18,7 @@ use crate::layout::{Aabb, Layout, TransformFormat};
 use crate::plan::bands::most_at_once;
 use crate::plan::bounds::{Bounds, BoundsFacts, Culling};
 use crate::spatial::arena::Id;
-use crate::spatial::detail::{Detail, Outlook};
+use crate::spatial::detail::{Detail, LevelInputs};
 use crate::spatial::partition::Partition;
 
 pub(super) struct World {
@@ -33,7 +33,7 @@ pub(super) struct World {
     /// The nodes that become levels at the next upload.
     added: Vec<InstanceNode>,
     ranges: Ranges,
-    outlook: Outlook,
+    inputs: LevelInputs,
     detail: Detail,
     shared: Shared,
     allowance: Allowance,
@@ -52,7 +52,7 @@ impl World {
             levels: Vec::new(),
             added: Vec::new(),
             ranges: Ranges::default(),
-            outlook: Outlook::default(),
+            inputs: LevelInputs::default(),
             detail: Detail::default(),
             shared: Shared::default(),
             allowance: Allowance::default(),
@@ -117,7 +117,7 @@ impl World {
         must_resend |= self.partition.set_mesh(mesh);
 
         self.find_outlook(views);
-        self.detail.look(&self.outlook, |index| {
+        self.detail.look(&self.inputs, |index| {
             must_resend = true;
             self.partition.send_later(index);
         });
@@ -126,7 +126,7 @@ impl World {
 
     fn find_outlook(&mut self, views: Option<&mut Views>) {
         let templates = self.levels.iter().map(|level| &level.template);
-        let Outlook { distances, bands, fades } = &mut self.outlook;
+        let LevelInputs { distances, bands, fades } = &mut self.inputs;
         self.ranges.describe(templates.clone(), views, distances);
         bands.clear();
         bands.extend(templates.map(|template| self.ranges.boundaries.bands_of(template.range())));
@@ -154,7 +154,7 @@ impl World {
     }
 
     fn send_chunks(&mut self) -> Result<(), Error> {
-        self.allowance.set(self.partition.in_order().len() * most_at_once(&self.outlook.bands))?;
+        self.allowance.set(self.partition.in_order().len() * most_at_once(&self.inputs.bands))?;
         let culling = self.culling;
         let layout = self.layout;
         let mesh = culling.mesh_to_measure(false);
@@ -202,12 +202,12 @@ impl World {
             self.mesh_for_rays();
         }
         let hits = self.levels.iter().filter_map(|level| {
-            let aim = level.template.aim(point, self.bounds)?;
+            let pick_ray = level.template.pick_ray(point, self.bounds)?;
             let hit = self.partition.nearest(
-                |aabb| aim.enter(aabb),
+                |aabb| pick_ray.enter(aabb),
                 |index, chunk| {
                     let is_drawn = level.drawn(index)?;
-                    aim.cast(&chunk.records, |slot| {
+                    pick_ray.cast(&chunk.records, |slot| {
                         is_drawn(slot) && is_alive(chunk.members[slot].id)
                     })
                 },
@@ -220,11 +220,11 @@ impl World {
     pub(super) fn pick_rect(&mut self, rect: Rect2) -> Vec<Id> {
         let mut found = Vec::new();
         for level in &self.levels {
-            let Some(marquee) = level.template.marquee(rect) else { continue };
-            for index in self.partition.search(|aabb| marquee.may_touch(aabb)) {
+            let Some(pick_rect) = level.template.pick_rect(rect) else { continue };
+            for index in self.partition.search(|aabb| pick_rect.may_touch(aabb)) {
                 let Some(is_drawn) = level.drawn(index as usize) else { continue };
                 let chunk = &self.partition.chunks[index as usize];
-                let slots = marquee.slots(&chunk.records).filter(|&slot| is_drawn(slot));
+                let slots = pick_rect.slots(&chunk.records).filter(|&slot| is_drawn(slot));
                 found.extend(slots.map(|slot| chunk.members[slot].id));
             }
         }

@@ -129,17 +129,29 @@ impl Director {
         for (index, level) in self.levels.iter().enumerate() {
             level.template.node.check_template(index, self.layout.transform)?;
         }
-        if let Some(error) = self.error.take() {
-            return Err(error);
-        }
         let mut limit = Limit::of(Renderer::get().stored_layout(self.layout));
+        self.count_templates();
         if let Some(extras) = &self.extras {
-            limit = limit.with_extras(extras.limit()?);
+            // The passes of a crowd that is drawn may hold the last instance uniforms themselves.
+            let is_drawn = self.population.len() > 0;
+            limit = limit.with_extras(if is_drawn {
+                extras.most_instances()
+            } else {
+                extras.limit()?
+            });
         }
         upload(&mut self.population, limit)?;
         self.bounds = bounds;
         request_frame();
-        Ok(())
+        // Refusing the new instances would keep the ones that the frame failed with.
+        self.error.take().map_or(Ok(()), Err)
+    }
+
+    /// A template draws nothing, but its material still takes an instance uniform.
+    fn count_templates(&mut self) {
+        if let Some(extras) = &mut self.extras {
+            extras.set_other_objects(self.levels.len());
+        }
     }
 
     pub(super) fn pick(&self, point: Vector2) -> Option<(u64, f32)> {
@@ -223,6 +235,7 @@ impl Watcher for Director {
         let first = &self.levels[0].template.node;
         let has_moved = self.population.advance(|| clock(first.is_interpolated()));
         let has_changed_node = self.update_criteria(views);
+        self.count_templates();
         if has_moved || has_changed_node || self.has_failed || self.criteria != self.last_criteria {
             self.error = self.select_and_send().err();
             self.has_failed = self.error.is_some();

@@ -15,7 +15,7 @@ use crate::layout::Aabb;
 use crate::layout::vector::dot;
 use crate::plan::bounds::{Bounds, BoundsFacts, Culling};
 use crate::plan::population::Population;
-use crate::plan::shading::cast_apart;
+use crate::plan::shading::separate_casters;
 
 pub(super) struct Level {
     /// One pass of each `PassKind`. This field comes before `template`, so that the passes are
@@ -132,7 +132,8 @@ impl Level {
         let knows_casters =
             !route.volumes[1].ends.is_empty() && !route.volumes[0].holds_everything();
         let was_apart = self.casts_apart;
-        self.casts_apart = cast_apart(seen, casters, (is_on && knows_casters).then_some(was_apart));
+        self.casts_apart =
+            separate_casters(seen, casters, (is_on && knows_casters).then_some(was_apart));
         if self.casts_apart != was_apart
             && let Some(pass) = self.seen_pass()
             && let Some(style) = &self.template.style
@@ -154,6 +155,12 @@ impl Level {
         let pass = &mut self.passes[kind as usize];
         let is_needed = pass.is_some() || !indices.is_empty();
         let Some(style) = self.template.style.as_ref().filter(|_| is_needed) else { return Ok(()) };
+        // A drawing takes an instance uniform as soon as it is made.
+        if pass.is_none()
+            && let Some(extras) = extras
+        {
+            extras.limit()?;
+        }
         let pass = pass.get_or_insert_with(|| {
             let look = style.look.at_any_distance(kind.shadows(self.casts_apart));
             let extras = extras.map(Extras::for_own_drawing);
@@ -196,15 +203,15 @@ impl Level {
 
     pub(super) fn pick(&self, point: Vector2) -> Option<(u64, f64)> {
         let pass = self.seen_pass()?;
-        let hit = self.template.aim(point, self.bounds)?.cast(pass.records(), |_| true);
+        let hit = self.template.pick_ray(point, self.bounds)?.cast(pass.records(), |_| true);
         hit.map(|(slot, distance)| (pass.ids()[slot], distance))
     }
 
     pub(super) fn pick_rect(&self, rect: Rect2, found: &mut Vec<u64>) {
         if let Some(pass) = self.seen_pass()
-            && let Some(marquee) = self.template.marquee(rect)
+            && let Some(pick_rect) = self.template.pick_rect(rect)
         {
-            found.extend(marquee.slots(pass.records()).map(|slot| pass.ids()[slot]));
+            found.extend(pick_rect.slots(pass.records()).map(|slot| pass.ids()[slot]));
         }
     }
 }

@@ -129,7 +129,7 @@ impl<T: MultiMeshInstance> Crowd<T> {
     ///
     /// Those of [`Uploader::upload`](super::Uploader::upload), or [`Error::NoMesh`]. Freeing a node
     /// other than the first is not an error, and only removes what that node drew. An error that
-    /// happens just before a frame is returned by the next upload.
+    /// happens just before a frame is returned by the next upload, which still takes its instances.
     pub fn upload(&mut self, items: &[T]) -> Result<(), Error> {
         self.upload_from(items)
     }
@@ -176,9 +176,9 @@ impl<T: MultiMeshInstance> Crowd<T> {
     {
         const { check_extras::<T, I>() };
         let mut director = self.director.enter()?;
-        let time = (const { lanes_of::<T>() }, director.clock());
+        let clock = director.clock();
         director.upload(self.bounds, |population, limit| {
-            population.upload_keyed(items.into_iter(), limit, time)
+            population.upload_keyed(items.into_iter(), limit, const { lanes_of::<T>() }, clock)
         })
     }
 
@@ -193,9 +193,9 @@ impl<T: MultiMeshInstance> Crowd<T> {
             return Err(Error::UnequalStates { current: current.len(), previous: previous.len() });
         }
         let mut director = self.director.enter()?;
-        let time = (const { lanes_of::<T>() }, director.clock());
+        let clock = director.clock();
         director.upload(self.bounds, |population, limit| {
-            population.upload_pair([current, previous], limit, time)
+            population.upload_pair([current, previous], limit, const { lanes_of::<T>() }, clock)
         })
     }
 

@@ -90,9 +90,6 @@ impl Pass {
             return Ok(());
         }
         let drawing = Some((node, self.drawing.rid()));
-        if let Some(extras) = &self.extras {
-            extras.limit()?;
-        }
         let count = indices.len();
         let stride = layout.stride();
         let records = &mut self.records.at_least(count * stride)?[..count * stride];

@@ -133,7 +133,7 @@ impl Views {
             match *need {
                 Need::Sun { sun, depth } if casts => {
                     for camera in cameras() {
-                        shading.add(camera.shadowed_hull(depth).shading(sun), &node.to_world);
+                        shading.add(camera.shadowed_hull(depth).caster_bounds(sun), &node.to_world);
                     }
                 }
                 Need::Lamp { to_world, range } if casts && is_in_view(to_world.origin, range) => {

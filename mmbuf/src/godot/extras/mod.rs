@@ -30,9 +30,9 @@ use texture::{Contents, ExtrasTexture, Reader};
 struct Textures {
     /// The shared textures, by the name of their uniform.
     shared: HashMap<String, Rc<RefCell<Contents>>>,
-    /// How many uploaders with no node have a texture. Each counts as one reader, since at least
-    /// one object draws it.
-    nodeless: usize,
+    /// How many objects take an instance uniform but have no region: a crowd's templates, and at
+    /// least one object for each uploader that has no node.
+    other_objects: usize,
 }
 
 thread_local! {
@@ -62,8 +62,8 @@ pub(super) struct Extras {
     canvas_material: Option<Rid>,
     /// The texture for `materials`, and for extras that have no node.
     own: Option<ExtrasTexture>,
-    /// Whether these extras are counted in `Textures::nodeless`.
-    is_nodeless: bool,
+    /// These extras' share of `Textures::other_objects`.
+    other_objects: usize,
     /// The materials that were passed to `set_material`, and whether each has been bound.
     materials: Vec<(InstanceId, bool)>,
     /// A copy of the words for `own`, made only while `shared` needs them too.
@@ -96,7 +96,7 @@ impl Extras {
             shared: None,
             canvas_material: None,
             own: None,
-            is_nodeless: false,
+            other_objects: 0,
             materials: Vec::new(),
             own_words: Vec::new(),
         }
@@ -104,6 +104,14 @@ impl Extras {
 
     pub(super) fn words(&self) -> usize {
         self.words
+    }
+
+    /// Counts so many objects that take an instance uniform for these extras, but have no region.
+    pub(super) fn set_other_objects(&mut self, count: usize) {
+        if count != self.other_objects {
+            with_textures(|all| all.other_objects = all.other_objects + count - self.other_objects);
+            self.other_objects = count;
+        }
     }
 
     pub(super) fn add_material(&mut self, material: &Gd<ShaderMaterial>) {
@@ -114,12 +122,17 @@ impl Extras {
     /// The most instances whose extras fit in a texture. Fails if these extras are new, and the
     /// renderer has no room for another object with instance uniforms.
     pub(super) fn limit(&self) -> Result<usize, Error> {
-        let Limits { largest_side, readers } = Limits::get();
+        let readers = Limits::get().readers;
         let is_new = self.shared.is_none() && self.own.is_none();
         if is_new && !has_room(readers) {
             return Err(Error::TooManyNodesWithExtras { limit: readers });
         }
-        Ok(largest_side * largest_side / self.words)
+        Ok(self.most_instances())
+    }
+
+    /// The most instances whose extras fit in a texture.
+    pub(super) fn most_instances(&self) -> usize {
+        Limits::get().largest_side.pow(2) / self.words
     }
 
     /// Takes the extras of `count` instances from the start of `words`, and makes room for `slots`
@@ -134,9 +147,8 @@ impl Extras {
         let live = count * self.words;
         let size = slots * self.words;
         let Some(reader) = drawing.and_then(reader_of) else {
-            if self.shared.is_none() && !self.is_nodeless {
-                self.is_nodeless = true;
-                with_textures(|textures| textures.nodeless += 1);
+            if self.shared.is_none() {
+                self.set_other_objects(1);
             }
             return self.set_own(words, live, size);
         };
@@ -210,9 +222,7 @@ impl Extras {
 
 impl Drop for Extras {
     fn drop(&mut self) {
-        if self.is_nodeless {
-            with_textures(|textures| textures.nodeless -= 1);
-        }
+        self.set_other_objects(0);
         let Some((texture, reader)) = self.shared.take() else { return };
         if self.has_own_drawing || !reader.node.lookup_validity() {
             texture.contents.borrow_mut().atlas.remove(Some(reader));
@@ -239,9 +249,9 @@ fn has_live_readers(contents: &mut Contents) -> bool {
 
 /// Whether fewer than `limit` objects draw extras.
 fn has_room(limit: usize) -> bool {
-    with_textures(|Textures { shared, nodeless }| {
+    with_textures(|Textures { shared, other_objects }| {
         let regions = |contents: &Rc<RefCell<Contents>>| contents.borrow().atlas.len();
-        let readers = || *nodeless + shared.values().map(regions).sum::<usize>();
+        let readers = || *other_objects + shared.values().map(regions).sum::<usize>();
         if readers() >= limit {
             for contents in shared.values() {
                 contents.borrow_mut().forget_freed_nodes();

@@ -23,7 +23,7 @@ pub(super) fn device_buffer(server: &RenderingServer, multimesh: Rid) -> Option<
 pub(super) fn halves(server: &RenderingServer, multimesh: Rid, allocated: Option<Rid>) -> Halves {
     match Renderer::get() {
         Renderer { has_device: false, .. } => Halves::NoDevice,
-        Renderer { threaded: true, .. } => Halves::OutOfReach,
+        Renderer { threaded: true, .. } => Halves::OnRenderThread,
         _ if allocated.is_none() => Halves::Unknown,
         _ if allocated == device_buffer(server, multimesh) => Halves::One,
         _ => Halves::Two,

@@ -226,7 +226,7 @@ impl Output {
         match self.halves(&scratch.server) {
             Halves::NoDevice | Halves::One => false,
             Halves::Two => true,
-            Halves::OutOfReach | Halves::Unknown => cached_wants_motion_vectors(),
+            Halves::OnRenderThread | Halves::Unknown => cached_wants_motion_vectors(),
         }
     }
 

@@ -352,7 +352,7 @@ impl Display {
             array.try_resize(self.capacity() * layout.stride())?;
             let floats = array.as_mut_slice();
             write(timeline, 0, &mut floats[..count * layout.stride()]);
-            if timeline.has_twins() {
+            if timeline.has_stand_ins() {
                 hide_non_finite(&mut floats[..count * layout.stride()], layout, |_, _| {});
             }
             fill_spares(floats, layout, count);
@@ -375,7 +375,7 @@ impl Display {
     fn may_stream(&self, timeline: &Timeline<Array>) -> bool {
         Output::gains_by_streaming(self.shown.count)
             && self.shown.culling != Culling::Engine
-            && !timeline.has_twins()
+            && !timeline.has_stand_ins()
     }
 
     fn send_whole(&mut self, array: &Array, measured: Option<Aabb>) -> Result<(), Error> {

@@ -88,7 +88,8 @@ impl Population {
         &mut self,
         [current, previous]: [&[T]; 2],
         limit: Limit,
-        (lanes, clock): (Lanes, Clock),
+        lanes: Lanes,
+        clock: Clock,
     ) -> Result<(), Error> {
         if !self.timeline.interpolates(clock) {
             return self.upload(current, limit);
@@ -104,7 +105,8 @@ impl Population {
         &mut self,
         items: impl Iterator<Item = (u64, T)>,
         limit: Limit,
-        (lanes, clock): (Lanes, Clock),
+        lanes: Lanes,
+        clock: Clock,
     ) -> Result<(), Error> {
         let tick = self.timeline.take_buffer();
         let keys = self.timeline.begin_keys(clock);

@@ -10,7 +10,7 @@ use crate::layout::vector::{axes, dot, origin};
 use crate::plan::bands::{Boundaries, VisibilityRange};
 use crate::plan::interpolation::lanes_of;
 use crate::plan::limit::Limit;
-use crate::plan::pick::{Aim, Marquee, Shape};
+use crate::plan::pick::{PickRay, PickRect, Shape};
 use crate::plan::timeline::Clock;
 use crate::plan::view::{Affine, Camera, Lens, Point, Sun, difference, length};
 use crate::{Aabb, MultiMeshInstance, as_floats};
@@ -75,7 +75,7 @@ fn is_seen(camera: &Camera, point: Point, back: Point) -> bool {
 fn upload(population: &mut Population, units: &[Unit], tick: u64, fraction: f32) {
     let clock = Clock { tick, fraction: Some(fraction) };
     let keyed = units.iter().map(|unit| (unit.key.into(), unit));
-    population.upload_keyed(keyed, LIMIT, (lanes_of::<Unit>(), clock)).unwrap();
+    population.upload_keyed(keyed, LIMIT, lanes_of::<Unit>(), clock).unwrap();
     assert!(population.advance(|| clock));
 }
 
@@ -117,7 +117,7 @@ fn whatever_shows_or_shades_is_selected_at_its_level_and_little_else() {
             };
             let hull = camera.hull(f64::INFINITY);
             route.volumes[0].add(hull.faces(), &to_world);
-            route.volumes[1].add(hull.shading(sun), &to_world);
+            route.volumes[1].add(hull.caster_bounds(sun), &to_world);
             route
         });
         share_volumes(&mut routes);
@@ -222,11 +222,12 @@ fn a_pick_finds_the_point_that_was_aimed_at_or_a_nearer_one() {
         let packed = crate::pack(&units);
         let records = as_floats(&packed);
         let pick = |uv, shape| {
-            Aim::new(&camera, uv, &to_world, Unit::LAYOUT, shape)?.cast(records, |_| true)
+            PickRay::new(&camera, uv, &to_world, Unit::LAYOUT, shape)?.cast(records, |_| true)
         };
-        let marquee = Marquee::new(&camera, [[1., 0.], [0., 1.]], &to_world, Unit::LAYOUT).unwrap();
+        let pick_rect =
+            PickRect::new(&camera, [[1., 0.], [0., 1.]], &to_world, Unit::LAYOUT).unwrap();
         let to_camera = camera.to_world.inverse().unwrap();
-        let in_picture = Vec::from_iter(marquee.slots(records));
+        let in_picture = Vec::from_iter(pick_rect.slots(records));
         for (slot, record) in records.chunks(STRIDE).enumerate() {
             let target = to_world.apply(affine(record).origin);
             assert_eq!(in_picture.contains(&slot), is_seen(&camera, target, [0.; 3]));

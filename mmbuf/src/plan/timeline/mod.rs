@@ -267,9 +267,9 @@ impl<B: Storage + Default> Timeline<B> {
     }
 
     /// Whether an interpolated frame must hide its instances that are not finite again, because the
-    /// neighbours that their twins copy have moved.
-    pub(crate) fn has_twins(&self) -> bool {
-        self.current.as_ref().is_some_and(|current| current.has_twins)
+    /// neighbours that their stand-ins copy have moved.
+    pub(crate) fn has_stand_ins(&self) -> bool {
+        self.current.as_ref().is_some_and(|current| current.has_stand_ins)
     }
 
     pub(crate) fn mark_shown(&mut self, fraction: f32, paths: Paths) {

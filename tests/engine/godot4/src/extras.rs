@@ -4,7 +4,7 @@ use godot::classes::{
     ArrayMesh, BoxMesh, MultiMeshInstance3D, Node2D, ShaderMaterial, StandardMaterial3D,
 };
 use godot::prelude::*;
-use mmbuf::godot::{Batch, Bounds, Uploader};
+use mmbuf::godot::{Batch, Bounds, Crowd, Uploader};
 use mmbuf::{Error, MultiMeshInstance, Order, shader};
 
 use crate::stage::*;
@@ -121,10 +121,15 @@ async fn extras_arrive_in_slot_order_in_2d() {
 }
 
 /// A new node with the stage's MultiMesh, which draws an instance at each X.
-fn add_node(stage: &mut Stage, xs: &[i32]) -> (Gd<MultiMeshInstance3D>, Uploader<Solid>) {
+fn add_empty_node(stage: &mut Stage) -> Gd<MultiMeshInstance3D> {
     let mut node = MultiMeshInstance3D::new_alloc();
     node.set_multimesh(&stage.multimesh);
     stage.viewport.add_child(&node);
+    node
+}
+
+fn add_node(stage: &mut Stage, xs: &[i32]) -> (Gd<MultiMeshInstance3D>, Uploader<Solid>) {
+    let node = add_empty_node(stage);
     let mut uploader = Uploader::for_node(node.clone());
     uploader.upload_iter(xs.iter().map(|&x| Solid { x })).unwrap();
     (node, uploader)
@@ -301,6 +306,21 @@ async fn more_nodes_than_have_instance_uniforms_are_refused() {
     stage.solid_node().set_multimesh(&stage.multimesh);
     uploader.upload(&[Solid { x: 2 }]).unwrap();
     assert_eq!(stage.colors().await, green([2, 5]));
+
+    // A crowd's template and its drawing take the last room. Later there is room for one more
+    // template, but not for its drawing.
+    nodes.remove(0).0.free();
+    nodes.remove(0).0.free();
+    let mut crowd = Crowd::new(add_empty_node(&mut stage));
+    for x in [0, 1] {
+        crowd.upload(&[Solid { x }]).unwrap();
+        assert_eq!(stage.colors().await, green([x, 2, 5]));
+    }
+    nodes.remove(0).0.free();
+    crowd.add_node(add_empty_node(&mut stage));
+    frame().await;
+    assert_eq!(crowd.upload(&[Solid { x: 7 }]), Err(Error::TooManyNodesWithExtras { limit }));
+    assert_eq!(stage.colors().await, green([2, 5, 7]));
     for (node, _) in &nodes {
         node.clone().free();
     }
