@@ -39,7 +39,8 @@ use crate::layout::{Layout, Rows2d, Rows3d};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a MultiMesh instance",
     note = "put `#[derive(MultiMeshInstance)]` on the struct, or map it to a struct that has it",
-    note = "for an ECS guard such as `Mut<T>` or `Ref<T>`, map it to a reference by `into_inner()`, or query for `&T`"
+    note = "for an ECS guard such as `Mut<T>` or `Ref<T>`, map it to a reference by `into_inner()`, or query for `&T`",
+    note = "a whole transform is an instance if mmbuf has the feature for its library and version, such as `glam-033`; a 3 by 3 matrix never is, since it could be a 2D transform or a 3D basis"
 )]
 pub trait MultiMeshInstance {
     /// The record in the buffer: `STRIDE_BYTES` long, with the alignment of `f32`.

@@ -111,6 +111,8 @@ fn with_takes_a_value_a_reference_or_what_that_coerces_to() {
 fn a_packed_struct_derives() {
     #[derive(MultiMeshInstance)]
     #[repr(C, packed)]
+    #[transform2d(scale, from = self.2[1])]
+    #[custom(yz, from = self.1)]
     struct Wire(
         #[custom(x)] u8,
         #[transform2d(position)] [f32; 2],
@@ -120,4 +122,5 @@ fn a_packed_struct_derives() {
 
     let record = pack(&[Wire(7, [1., 2.], [0.5; 3], 9)])[0];
     assert_eq!((record.transform.origin(), record.color[2], record.custom[0]), ([1., 2.], 0.5, 7.));
+    assert_eq!((record.transform.axes()[0], record.custom), ([0.5, 0.], [7., 1., 2., 0.]));
 }

@@ -168,7 +168,11 @@ impl Expansion<'_> {
             Origin::Field(field) => {
                 (Some(field.ty.to_token_stream()), self.borrow_field(&field.member))
             }
-            Origin::Expression { tokens, .. } => (None, expression::borrow(tokens, &self.private)),
+            Origin::Expression { tokens, .. } => {
+                let must_copy = self.is_repr_packed() && expression::is_field(tokens);
+                let tokens = if must_copy { &quote!({ #tokens }) } else { tokens };
+                (None, expression::borrow(tokens, &self.private))
+            }
         };
         match &source.with {
             Some(with) => {
@@ -196,14 +200,14 @@ impl Expansion<'_> {
         self.private.clone().into_iter().map(relocate).collect()
     }
 
-    /// A field of a `#[repr(packed)]` struct may be unaligned, so it is copied first.
+    /// A field of a `#[repr(packed)]` struct may be unaligned, so it is copied before it is borrowed.
+    fn is_repr_packed(&self) -> bool {
+        self.instance.repr_hints().iter().any(|hint| hint == "packed")
+    }
+
     fn borrow_field(&self, member: &Member) -> TokenStream {
         let this = this();
-        if self.instance.repr_hints().iter().any(|hint| hint == "packed") {
-            quote!(&{ #this.#member })
-        } else {
-            quote!(&#this.#member)
-        }
+        if self.is_repr_packed() { quote!(&{ #this.#member }) } else { quote!(&#this.#member) }
     }
 }
 

@@ -24,6 +24,15 @@ pub(super) fn borrow(expression: &TokenStream, private: &TokenStream) -> TokenSt
     quote_spanned!(start=> &#value)
 }
 
+/// Whether the expression only names a field or an element of one, as `self.body.corners[0]` does.
+pub(super) fn is_field(expression: &TokenStream) -> bool {
+    expression.clone().into_iter().all(|token| match token {
+        TokenTree::Ident(_) | TokenTree::Literal(_) => true,
+        TokenTree::Punct(mark) => mark.as_char() == '.',
+        TokenTree::Group(group) => group.delimiter() == Delimiter::Bracket,
+    })
+}
+
 /// The token's place, marked as generated so that lints skip what stands there.
 fn generated(token: Option<TokenTree>) -> Span {
     token.map_or_else(Span::call_site, |token| token.span().resolved_at(Span::call_site()))

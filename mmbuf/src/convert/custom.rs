@@ -17,10 +17,10 @@ use super::to_byte;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be packed into exactly {N} of the custom data's lanes",
-    label = "name the lanes that it fills, or use `cast` or `#[extra]` for a wide integer",
-    note = "a lane takes one `f32`, `f64`, `bool`, `u8` or `i8`, and an array or vector of them takes one lane each: name as many as the field has, as in `#[custom(x)]` or `#[custom(yzw)]`",
+    label = "name the lanes that it fills; a wide integer needs `cast` or `#[extra]`, and an enum needs `from`",
+    note = "a lane takes one `f32`, `f64`, `bool`, `u8` or `i8`, and an array, a vector or a tuple of one of them takes one lane each: name as many as the field has, as in `#[custom(x)]` or `#[custom(yzw)]`",
     note = "a wider integer may arrive changed: mark it `#[extra]` instead to keep up to 32 bits, or add `cast` to pack it `as f32` (exact to 2^24, but to 2048 on the Compatibility renderer)",
-    note = "for an enum, put `#[custom(x, name = team, from = self.team as u8)]` on the struct, or implement `ToCustom<1>` for the enum",
+    note = "for an enum, derive `Clone, Copy` and put `#[custom(x, name = team, from = self.team as u8)]` on the struct, or implement `ToCustom<1>` for the enum",
     note = "for an `Option` or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]

@@ -37,7 +37,7 @@ pub trait ToTransform2d {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a vector of {N} numbers",
     label = "this part of the transform needs one",
-    note = "use `[f32; {N}]`, `Vec{N}`, `Vector{N}` or their f64 and integer forms",
+    note = "use `[f32; {N}]`, `Vec{N}`, `Vector{N}`, a tuple of one type of number, or their f64 and integer forms",
     note = "for an `Option`, an enum or a nested value, put the attribute on the struct and end it with `from = EXPRESSION`",
     note = "if it is a type named here, it is from another version of glam, or from a library whose feature is off: turn on mmbuf's `glam-032`, `glam-033`, `glam-034`, `nalgebra` or `godot`, or pass an array by `from`"
 )]

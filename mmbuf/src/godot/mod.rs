@@ -12,6 +12,7 @@ mod chunks;
 mod crowd;
 mod engine;
 mod extras;
+mod not_send;
 mod once;
 mod output;
 mod ranges;

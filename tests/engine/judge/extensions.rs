@@ -192,6 +192,15 @@ fn uploads_that_would_lose_data_do_not_build() {
 }
 
 #[test]
+fn an_uploader_in_a_send_resource_is_one_error_with_the_fix() {
+    let check = ["check", "-p", "mmbuf-godot4-tests", "--features", "sent"];
+    let output = cargo().args(check).output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let counts = ["error[", "UseANonSendResource` is not implemented", "take as `NonSendMut`"];
+    assert_eq!(counts.map(|phrase| errors.matches(phrase).count()), [3, 3, 1], "{errors}");
+}
+
+#[test]
 fn godot_3_reads_an_upload_back_equal() {
     let project = Project::new(3);
     project.add_library(&build(&["-p", "mmbuf-godot3-tests"]));

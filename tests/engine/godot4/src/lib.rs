@@ -25,6 +25,8 @@ mod order;
 mod own_clock;
 #[cfg(feature = "refused")]
 mod refused;
+#[cfg(feature = "sent")]
+mod sent;
 mod stage;
 
 use godot::prelude::*;
