@@ -109,7 +109,9 @@ impl Twin {
 }
 
 async fn a_crowd_in_2d_looks_as_one_multimesh() {
-    for seed in 0..if argument("long") { 60 } else { 3 } {
+    let seeds = if argument("long") { 60 } else { 3 };
+    let mut colorful = 0;
+    for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
         let _taa = (seed % 2 == 1).then(with_taa);
         tree().set_physics_interpolation_enabled(seed % 3 < 2);
@@ -120,7 +122,7 @@ async fn a_crowd_in_2d_looks_as_one_multimesh() {
         // A node's rectangle does not follow what the engine interpolates, and the twin must be whole.
         uploader.set_bounds(mmbuf::godot::Bounds::Radius(1e5));
         let mut sprites = Vec::from_iter((0..900).map(|_| Sprite::random(rng)));
-        let (mut colorful, mut history) = (0, Vec::new());
+        let mut history = Vec::new();
         for step in 0..90 {
             if step % 3 == 0 && rng.bool() {
                 tick().await;
@@ -164,8 +166,9 @@ async fn a_crowd_in_2d_looks_as_one_multimesh() {
                 "seed {seed}, step {step}: {differing} and {second} pixels after {:?}",
                 &history[step.max(6) - 6..]
             );
-            colorful += usize::from(colors > 8);
+            colorful += u64::from(colors > 8);
         }
-        assert!(colorful > 20, "{colorful}");
     }
+    // Empty pictures prove nothing, though a single seed may hide the parent for most of its steps.
+    assert!(colorful > 30 * seeds, "{colorful}");
 }
