@@ -1,13 +1,11 @@
 //! What the pages must be, as plain Markdown.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+
+use mmbuf_launcher::in_repository;
 
 use crate::PAGES;
-
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
-}
 
 fn read(path: &str) -> String {
     fs::read_to_string(in_repository(path)).unwrap()

@@ -39,6 +39,15 @@ impl Project {
         fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Adds the files at the top of a folder of this repository.
+    pub fn add_files(&self, folder: &str) {
+        for entry in fs::read_dir(in_repository(folder)).unwrap().map(Result::unwrap) {
+            if entry.path().is_file() {
+                self.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+            }
+        }
+    }
+
     /// Makes `library` the project's one Godot 4 extension.
     pub fn add_extension(&self, name: &str, library: &Path) {
         let configuration =

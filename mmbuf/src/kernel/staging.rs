@@ -44,14 +44,16 @@ impl Staging {
     }
 
     pub(crate) const fn is_finished(self) -> bool {
-        !self.srgb
-            && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
+        !self.srgb && self.has_finished_transform()
+    }
+
+    const fn has_finished_transform(self) -> bool {
+        matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
     }
 
     /// Whether the transform is finished, and comes from axes rather than from rows in memory.
     pub(crate) const fn is_read_by_axes(self) -> bool {
-        !matches!(self.given, Given::InRows)
-            && matches!(self.transform, Staged::Transform2d(None) | Staged::Transform3d(None))
+        !matches!(self.given, Given::InRows) && self.has_finished_transform()
     }
 
     /// The origin in a record that is staged so.

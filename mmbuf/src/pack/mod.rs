@@ -37,9 +37,11 @@ pub fn pack<T: MultiMeshInstance>(items: &[T]) -> Vec<T::Packed> {
         return items.iter().map(T::pack).collect();
     }
     if items.len().saturating_mul(size_of::<T::Packed>()) < FRESH_BYTES {
-        return into_vec(items, Vec::new());
+        return into_vec(items);
     }
-    into_vec(items, bytemuck::zeroed_vec(items.len()))
+    let mut records = bytemuck::zeroed_vec(items.len());
+    pack_into(items, bytemuck::cast_slice_mut(&mut records)).expect("each item has a record");
+    records
 }
 
 /// Packs instances into a buffer of exactly `items.len() * T::STRIDE` floats, without allocating.
@@ -101,7 +103,7 @@ pub fn pack_iter<T: MultiMeshInstance>(items: impl IntoIterator<Item = T>) -> Ve
     if const { T::__DESCRIPTION.staging.is_finished() } {
         return items.into_iter().map(|item| item.pack()).collect();
     }
-    into_vec(Items::new(items), Vec::new())
+    into_vec(Items::new(items))
 }
 
 /// Packs an iterator into the front of `out` without allocating, and returns how many instances
@@ -209,10 +211,8 @@ fn check_whole_records<P>(floats: &[f32]) -> Result<(), Error> {
 }
 
 #[inline]
-fn into_vec<T: MultiMeshInstance>(
-    source: impl Source<Item = T>,
-    mut records: Vec<T::Packed>,
-) -> Vec<T::Packed> {
+fn into_vec<T: MultiMeshInstance>(source: impl Source<Item = T>) -> Vec<T::Packed> {
+    let mut records = Vec::new();
     let count = drive(source, &mut records, &mut { BoundsBuilder::NONE }, None);
     records.truncate(count.expect("a `Vec` always has room"));
     records

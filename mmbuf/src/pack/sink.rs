@@ -21,9 +21,6 @@ impl<P> Sink<P> for [P] {
 impl<P: Pod> Sink<P> for Vec<P> {
     #[inline]
     fn room(&mut self, start: usize, wanted: usize) -> Result<&mut [P], Error> {
-        if start < self.len() {
-            return Ok(&mut self[start..]);
-        }
         if self.capacity() == 0 {
             self.reserve_exact(wanted);
         }

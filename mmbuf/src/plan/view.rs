@@ -150,8 +150,7 @@ impl Camera {
         }
         // The engine lays out its shadow maps as if the lens were centred. An off-centre picture
         // reaches outside the maps, and may then sample any part of them.
-        let eye = self.to_world.origin;
-        let reach = hull.0.iter().map(|&corner| length(difference(corner, eye))).fold(0., f64::max);
+        let reach = hull.reach_from(self.to_world.origin);
         Hull::of_box(&self.to_world, [2. * reach; 3])
     }
 
@@ -199,6 +198,11 @@ impl Hull {
         Self(from_fn(|corner| to_world.apply(from_fn(|axis| half[axis] * side(corner, axis)))))
     }
 
+    /// The distance from a point to the farthest corner.
+    fn reach_from(&self, point: Point) -> f64 {
+        self.0.iter().map(|&corner| length(difference(corner, point))).fold(0., f64::max)
+    }
+
     /// The six faces. The two faces of each axis are next to each other in the array.
     pub(crate) fn faces(&self) -> [HalfSpace; 6] {
         from_fn(|face| {
@@ -219,8 +223,7 @@ impl Hull {
     /// The half-spaces around everything that can cast a sun's shadow on the hull.
     pub(crate) fn caster_bounds(&self, sun: Sun) -> impl Iterator<Item = HalfSpace> {
         let Sun { towards, spread, pancake, texels } = sun;
-        let span =
-            self.0.iter().map(|&corner| length(difference(corner, self.0[7]))).fold(0., f64::max);
+        let span = self.reach_from(self.0[7]);
         // The shadow map is about as wide as the hull.
         let slack = spread * (1.5 * span + pancake) + span * texels / SMALLEST_SHADOW_MAP;
         let faces = self.faces();

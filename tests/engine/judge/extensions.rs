@@ -234,13 +234,7 @@ fn godot_3_draws_still_instances_under_interpolation_and_beside_a_nan() {
 
 fn example(folder: &str, package: &str) -> Project {
     let project = Project::new(4);
-    for entry in std::fs::read_dir(here("../../examples").join(folder)).unwrap().map(Result::unwrap)
-    {
-        if entry.path().is_file() {
-            project
-                .write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
-        }
-    }
+    project.add_files(&format!("examples/{folder}"));
     project.add_extension("demo.gdextension", &build(&["-p", package, "--release"]));
     project
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use mmbuf_launcher::{build, in_repository};
+use mmbuf_launcher::build;
 use serde_json::json;
 
 use crate::project::Project;
@@ -12,10 +12,7 @@ const COLORS: [[u8; 3]; 3] = [[255, 160, 30], [60, 200, 120], [80, 140, 255]];
 /// The project's own files, with the library where its `.gdextension` file looks for it.
 fn fireflies() -> Project {
     let project = Project::new(4);
-    for name in ["project.godot", "fireflies.gdextension", "main.tscn"] {
-        let file = in_repository("examples/fireflies/godot").join(name);
-        project.write(name, fs::read(file).unwrap());
-    }
+    project.add_files("examples/fireflies/godot");
     let library = build(&["-p", "fireflies"]);
     let name = library.file_name().unwrap().display();
     project.write(&format!("../rust/target/debug/{name}"), fs::read(&library).unwrap());
